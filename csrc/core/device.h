@@ -1,0 +1,95 @@
+/* device.h: a device, and the table through which everything above reaches it. */
+#pragma once
+
+#include <pthread.h>
+
+#include "core/pool.h"
+
+typedef struct bz_device bz_device;
+struct bz_buffer;
+struct bz_fold;
+struct bz_kernel;
+struct bz_record;
+
+/* What may share a kernel with a reduction, besides the formulas before and after it. */
+enum {
+    BZ_FUSE_SIBLINGS = 1, /* other reductions over the same axes */
+    BZ_FUSE_PHASES = 2,   /* formulas that broadcast its result back over those axes */
+};
+
+/* Slots are called with the GIL and, except `release`, the device's lock. They let the GIL go to wait.
+ * Work may run after a slot returns, but always in the order of the calls. */
+typedef struct {
+    /* Makes the device this thread's own; runs whenever the lock is taken. */
+    int (*activate)(bz_device *device);
+    /* NULL with no exception when memory is short. Aligned to 256 bytes on a GPU, 64 on the CPU. */
+    void *(*allocate)(bz_device *device, size_t nbytes);
+    void (*release)(bz_device *device, void *data);
+    size_t (*free_bytes)(bz_device *device);
+    /* Both have finished with the host memory when they return. */
+    int (*upload)(bz_device *device, void *to, const void *from, size_t nbytes);
+    int (*download)(bz_device *device, void *to, const void *from, size_t nbytes);
+    /* Waits for all work, and reports its faults. */
+    int (*wait)(bz_device *device);
+    unsigned (*fusions)(const bz_device *device, const struct bz_fold *fold);
+    /* May rearrange the kernel, and may hold it back until `submit`. On failure nothing of it has run. */
+    int (*run)(bz_device *device, struct bz_kernel *kernel);
+    int (*submit)(bz_device *device);
+    bool scatters_in_order; /* along one axis, the later of two stores to an address wins */
+
+    /* Library routines, each declared in the header of its name. */
+    const struct bz_blas *blas;
+    const struct bz_lapack *lapack;
+    const struct bz_fourier *fourier;
+    const struct bz_sorter *sorter;
+} bz_backend;
+
+typedef struct {
+    struct bz_record *first, *last;
+} bz_record_list;
+
+typedef struct {
+    bz_record_list records;
+    int length;
+    int set_aside; /* records that the last flush could not run */
+    bool flushing;
+} bz_tape;
+
+typedef struct {
+    int64_t kernels;  /* fused groups run */
+    int64_t launches; /* kernels of ours started on a GPU */
+    int64_t compiles;
+} bz_counters;
+
+struct bz_device {
+    const bz_backend *backend;
+    char name[16];
+    int ordinal; /* of a GPU; -1 for the CPU */
+    size_t total_bytes;
+    bz_pool pool;
+    bz_tape tape;
+    size_t held_bytes;          /* memory that only the tape keeps alive */
+    struct bz_buffer *counting; /* has no memory: each element reads as its own offset */
+    struct bz_buffer *mailbox;  /* memory that the host can read after a wait; NULL on the CPU */
+    bz_counters counters;
+    pthread_mutex_t mutex;
+    pthread_t holder;
+    int depth;
+    PyObject *object; /* the braze.Device, once made */
+};
+
+int bz_device_init(bz_device *device, const bz_backend *backend, int ordinal, size_t total_bytes);
+
+/* The lock is recursive, and lets the GIL go while it waits. */
+int bz_device_lock(bz_device *device);
+void bz_device_unlock(bz_device *device);
+
+static inline void bz_unlock_variable(bz_device **device)
+{
+    if (*device != NULL)
+        bz_device_unlock(*device);
+}
+
+/* Declares `name`, which holds the lock until it leaves scope, or is NULL with an exception set. */
+#define BZ_LOCKED(name, device) \
+    __attribute__((cleanup(bz_unlock_variable))) bz_device *name = bz_device_lock(device) < 0 ? NULL : (device)

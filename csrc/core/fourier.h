@@ -1,0 +1,7 @@
+#pragma once
+
+#include "core/device.h"
+
+struct bz_fourier {
+    int unused;
+};

@@ -1,0 +1,153 @@
+#include "core/op.h"
+
+#include <math.h>
+#include <numpy/ufuncobject.h>
+
+#include "core/errors.h"
+
+#include "shared/types.h"
+
+#include "shared/primitives.h"
+
+#define UFUNC_ROW(id, name, flags) {#name, flags, 0, 0, NULL, 0, 0},
+#define PRIMITIVE_ROW(id, name, flags, inputs, ...) {#name, flags, inputs, 1, NULL, 0, 0},
+bz_op_info bz_ops[BZ_OP_COUNT] = {BZ_UFUNC_OPS(UFUNC_ROW) BZ_PRIMITIVE_OPS(PRIMITIVE_ROW)};
+bz_loop bz_loops[BZ_MAX_LOOPS];
+
+static int loop_count = 1;
+static uint16_t resolved[BZ_OP_COUNT][BZ_OPERAND_TYPE_COUNT][BZ_OPERAND_TYPE_COUNT];
+
+typedef i64 type_I64;
+typedef u64 type_U64;
+typedef f64 type_F64;
+typedef c128 type_C128;
+
+#define ELEMENT(type, operand) (*(type_##type *)(data[operand] + i * strides[operand]))
+#define ARGUMENTS_1(first, second) ELEMENT(first, 0)
+#define ARGUMENTS_2(first, second) ELEMENT(first, 0), ELEMENT(second, 1)
+#define PRIMITIVE_LOOP(id, name, flags, inputs, result, first, second)                                              \
+    BZ_VECTORIZED static void loop_##name(char **data, const npy_intp *count, const npy_intp *strides, void *extra) \
+    {                                                                                                               \
+        (void)extra;                                                                                                \
+        for (npy_intp i = 0, n = *count; i < n; i++)                                                                \
+            ELEMENT(result, inputs) = op_##name(ARGUMENTS_##inputs(first, second));                                 \
+    }
+BZ_PRIMITIVE_OPS(PRIMITIVE_LOOP)
+
+#define PRIMITIVE_SIGNATURE(id, name, flags, inputs, result, first, second) \
+    {BZ_##id, {BZ_##first, BZ_##second, BZ_##second}, BZ_##result, loop_##name, NULL},
+static const bz_loop primitive_loops[] = {BZ_PRIMITIVE_OPS(PRIMITIVE_SIGNATURE)};
+
+static int add_loop(const bz_loop *loop)
+{
+    if (loop_count == BZ_MAX_LOOPS)
+        return BZ_FAIL(PyExc_ImportError, "NumPy has more ufunc loops than braze has room for");
+    bz_op_info *info = &bz_ops[loop->op];
+    if (info->loop_count++ == 0)
+        info->first_loop = loop_count;
+    bz_loops[loop_count++] = *loop;
+    return 0;
+}
+
+static int add_ufunc_loops(bz_op op, PyObject *umath)
+{
+    bz_op_info *info = &bz_ops[op];
+    info->ufunc = PyObject_GetAttrString(umath, info->name);
+    if (info->ufunc == NULL)
+        return -1;
+    const PyUFuncObject *ufunc = (const PyUFuncObject *)info->ufunc;
+    info->inputs = ufunc->nin;
+    info->outputs = ufunc->nout;
+    for (int i = 0; i < ufunc->ntypes; i++) {
+        const char *numbers = ufunc->types + (ptrdiff_t)i * ufunc->nargs;
+        const bz_dtype out = bz_dtype_of_number(numbers[ufunc->nin + !!(info->flags & BZ_SECOND)]);
+        bz_loop loop = {op, {0}, out, ufunc->functions[i], ufunc->data ? ufunc->data[i] : NULL};
+        bool usable = out != BZ_NO_DTYPE && loop.host != NULL;
+        for (int j = 0; j < BZ_MAX_INPUTS; j++) {
+            loop.in[j] = bz_dtype_of_number(numbers[bz_min(j, ufunc->nin - 1)]);
+            usable &= loop.in[j] != BZ_NO_DTYPE;
+        }
+        if (usable && bz_find_loop(op, loop.in) == 0 && add_loop(&loop) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int bz_ops_init(void)
+{
+    BZ_AUTO PyObject *umath = PyImport_ImportModule("numpy._core.umath");
+    if (umath == NULL)
+        return -1;
+    for (bz_op op = 0; op < primitive_loops[0].op; op++)
+        if (add_ufunc_loops(op, umath) < 0)
+            return -1;
+    for (int i = 0; i < BZ_LENGTH(primitive_loops); i++)
+        if (add_loop(&primitive_loops[i]) < 0)
+            return -1;
+    return 0;
+}
+
+int bz_find_loop(bz_op op, const bz_dtype *types)
+{
+    const bz_op_info *info = &bz_ops[op];
+    for (int loop = info->first_loop; loop < info->first_loop + info->loop_count; loop++)
+        if (memcmp(bz_loops[loop].in, types, info->inputs * sizeof *types) == 0)
+            return loop;
+    return 0;
+}
+
+/* Borrowed: how resolve_dtypes spells an operand type. */
+static PyObject *type_object(bz_dtype dtype)
+{
+    PyTypeObject *const weak[] = {&PyLong_Type, &PyFloat_Type, &PyComplex_Type};
+    if (dtype == BZ_NO_DTYPE)
+        return Py_None;
+    return bz_is_weak(dtype) ? (PyObject *)weak[dtype - BZ_WEAK_INT] : (PyObject *)bz_descr(dtype);
+}
+
+int bz_resolve_loop_with(bz_op op, const bz_dtype *types, const bz_dtype *outs, PyObject *keywords)
+{
+    const bz_op_info *info = &bz_ops[op];
+    BZ_AUTO PyObject *given = PyTuple_New(info->inputs + info->outputs);
+    if (given == NULL)
+        return -1;
+    /* NumPy compares two Python ints as objects. */
+    const bool compares_ints = info->flags & BZ_COMPARES && types[0] == BZ_WEAK_INT && types[1] == BZ_WEAK_INT;
+    for (int i = 0; i < info->inputs; i++)
+        PyTuple_SET_ITEM(given, i, Py_NewRef(type_object(compares_ints ? BZ_I64 : types[i])));
+    for (int i = 0; i < info->outputs; i++)
+        PyTuple_SET_ITEM(given, info->inputs + i, Py_NewRef(type_object(outs ? outs[i] : BZ_NO_DTYPE)));
+    BZ_AUTO PyObject *method = PyObject_GetAttrString(info->ufunc, "resolve_dtypes");
+    BZ_AUTO PyObject *found = method == NULL ? NULL : PyObject_VectorcallDict(method, &given, 1, keywords);
+    if (found == NULL)
+        return -1;
+    bz_dtype chosen[BZ_MAX_INPUTS];
+    for (int i = 0; i < info->inputs; i++) {
+        chosen[i] = bz_dtype_of_number(((PyArray_Descr *)PyTuple_GET_ITEM(found, i))->type_num);
+        /* A Python int in a comparison keeps no type of its own. */
+        if (chosen[i] == BZ_NO_DTYPE && info->flags & BZ_COMPARES && types[i] == BZ_WEAK_INT)
+            chosen[i] = bz_promote(types[0], types[1]);
+    }
+    const int loop = bz_find_loop(op, chosen);
+    return loop ? loop : BZ_FAIL(bz_unsupported, "%s has no device loop for %S", info->name, found);
+}
+
+int bz_resolve_loop(bz_op op, const bz_dtype *types)
+{
+    const bz_op_info *info = &bz_ops[op];
+    if (info->ufunc == NULL)
+        return info->first_loop;
+    if (info->inputs > 2) {
+        const bz_dtype common = bz_strong_dtype(bz_promote(bz_promote(types[0], types[1]), types[2]));
+        const int loop = bz_find_loop(op, (bz_dtype[]){common, common, common});
+        return loop ? loop : bz_resolve_loop_with(op, types, NULL, NULL);
+    }
+    uint16_t *known = &resolved[op][types[0]][types[info->inputs - 1]];
+    if (*known == 0) {
+        const int loop = bz_resolve_loop_with(op, types, NULL, NULL);
+        if (loop < 0)
+            return -1;
+        *known = (uint16_t)loop;
+    }
+    return *known;
+}

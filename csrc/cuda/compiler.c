@@ -1,0 +1,151 @@
+#include "cuda/compiler.h"
+
+#include "core/errors.h"
+
+#include "kernel_files.h" /* written by setup.py: kernel_file_names and kernel_file_texts */
+
+#define NVRTC_ROUTINES(X)                                                                          \
+    X(nvrtcGetNumSupportedArchs, (int *count))                                                     \
+    X(nvrtcGetSupportedArchs, (int *architectures))                                                \
+    X(nvrtcVersion, (int *major, int *minor))                                                      \
+    X(nvrtcCreateProgram, (void **program, const char *source, const char *name, int header_count, \
+                           const char *const *headers, const char *const *header_names))           \
+    X(nvrtcCompileProgram, (void *program, int option_count, const char *const *options))          \
+    X(nvrtcGetProgramLogSize, (void *program, size_t *size))                                       \
+    X(nvrtcGetProgramLog, (void *program, char *log))                                              \
+    X(nvrtcGetCUBINSize, (void *program, size_t *size))                                            \
+    X(nvrtcGetCUBIN, (void *program, char *cubin))                                                 \
+    X(nvrtcGetPTXSize, (void *program, size_t *size))                                              \
+    X(nvrtcGetPTX, (void *program, char *ptx))                                                     \
+    X(nvrtcDestroyProgram, (void **program))
+
+enum { PLAIN_SHARED_BYTES = 48 << 10, MAX_DYNAMIC_SHARED = 8 /* CUfunction_attribute */ };
+
+static struct {
+    NVRTC_ROUTINES(BZ_ROUTINE_POINTER)
+} nvrtc;
+
+PyObject *bz_kernel_files(void)
+{
+    BZ_AUTO PyObject *files = PyDict_New();
+    for (int i = 0; files != NULL && i < BZ_LENGTH(kernel_file_names); i++) {
+        BZ_AUTO PyObject *text = PyUnicode_FromString(kernel_file_texts[i]);
+        if (text == NULL || PyDict_SetItemString(files, kernel_file_names[i], text) < 0)
+            return NULL;
+    }
+    return Py_XNewRef(files);
+}
+
+/* The newest architecture that NVRTC knows and a GPU of this one can run; 0 if there is none. */
+static int nearest_architecture(int wanted)
+{
+    int count = 0, known[128], nearest = 0;
+    if (nvrtc.nvrtcGetNumSupportedArchs(&count) != 0 || count > BZ_LENGTH(known) ||
+        nvrtc.nvrtcGetSupportedArchs(known) != 0)
+        return 0;
+    for (int i = 0; i < count; i++)
+        nearest = known[i] <= wanted && known[i] > nearest ? known[i] : nearest;
+    return nearest;
+}
+
+static PyObject *fetch(void *program, int (*measure)(void *, size_t *), int (*read)(void *, char *))
+{
+    size_t size = 0;
+    int status = measure(program, &size);
+    BZ_AUTO PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (bytes != NULL && (status != 0 || (status = read(program, PyBytes_AS_STRING(bytes))) != 0))
+        return BZ_RAISE(bz_cuda_error, "NVRTC gave no output (error %d)", status);
+    return Py_XNewRef(bytes);
+}
+
+static PyObject *build(void *program, int architecture, bool exact)
+{
+    int major = 0, minor = 0;
+    char target[32];
+    nvrtc.nvrtcVersion(&major, &minor);
+    PyOS_snprintf(target, sizeof target, "-arch=%s_%d", exact ? "sm" : "compute", architecture);
+    /* Without contraction each op rounds by itself, so fusing it changes no bit. The last two came in 12.4. */
+    const char *options[] = {target, "-std=c++17", "--fmad=false", "-default-device", "-w", "-minimal", "-jtd=0"};
+    const int count = BZ_LENGTH(options) - (100 * major + minor >= 1204 ? 0 : 2);
+    PyThreadState *thread = PyEval_SaveThread();
+    const int status = nvrtc.nvrtcCompileProgram(program, count, options);
+    PyEval_RestoreThread(thread);
+    if (status == 0)
+        return exact ? fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)
+                     : fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX);
+    BZ_AUTO PyObject *log = fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog);
+    return log == NULL ? NULL
+                       : BZ_RAISE(bz_cuda_error, "a kernel did not compile (NVRTC error %d):\n%s", status,
+                                  PyBytes_AS_STRING(log));
+}
+
+PyObject *bz_cuda_compile(PyObject *source, int architecture)
+{
+    static const char *const names[] = {NVRTC_ROUTINES(BZ_ROUTINE_NAME) NULL};
+    const char *text = PyUnicode_AsUTF8(source);
+    if (text == NULL || bz_load_library("nvrtc", names, &nvrtc) < 0)
+        return NULL;
+    const int nearest = nearest_architecture(architecture);
+    if (nearest == 0)
+        return BZ_RAISE(bz_cuda_error,
+                        "this NVRTC cannot compile for sm_%d; for an older GPU, run: pip install "
+                        "'braze[cuda12]'",
+                        architecture);
+    void *program;
+    const int status = nvrtc.nvrtcCreateProgram(&program, text, "kernel.cu", BZ_LENGTH(kernel_file_names),
+                                                kernel_file_texts, kernel_file_names);
+    if (status != 0)
+        return BZ_RAISE(bz_cuda_error, "nvrtcCreateProgram failed (error %d)", status);
+    PyObject *image = build(program, nearest, nearest == architecture);
+    nvrtc.nvrtcDestroyProgram(&program);
+    return image;
+}
+
+void *bz_cuda_loaded(bz_gpu *gpu, PyObject *key)
+{
+    PyObject *address = PyDict_GetItem(gpu->functions, key);
+    return address == NULL ? NULL : PyLong_AsVoidPtr(address);
+}
+
+void *bz_cuda_load(bz_gpu *gpu, PyObject *key, PyObject *source, const char *name)
+{
+    void *module, *function;
+    BZ_AUTO PyObject *image = source == NULL ? NULL
+                                             : bz_call_python("braze._kernel_cache", "image_of", "(Oii)", source,
+                                                              gpu->architecture, bz_driver_version);
+    if (image == NULL || gpu->device.backend->activate(&gpu->device) < 0 ||
+        BZ_DRIVER(cuModuleLoadData, &module, PyBytes_AsString(image)) < 0 ||
+        BZ_DRIVER(cuModuleGetFunction, &function, module, name) < 0)
+        return NULL;
+    gpu->device.counters.compiles++;
+    BZ_AUTO PyObject *address = PyLong_FromVoidPtr(function);
+    return address == NULL || PyDict_SetItem(gpu->functions, key, address) < 0 ? NULL : function;
+}
+
+void *bz_cuda_kernel(bz_device *device, const char *name, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    BZ_AUTO PyObject *source = PyUnicode_FromFormatV(format, values);
+    va_end(values);
+    BZ_AUTO PyObject *key = source == NULL ? NULL : Py_BuildValue("(sO)", name, source);
+    if (key == NULL)
+        return NULL;
+    void *function = bz_cuda_loaded(bz_gpu_of(device), key);
+    return function != NULL ? function : bz_cuda_load(bz_gpu_of(device), key, source, name);
+}
+
+static unsigned extent(unsigned given) { return given == 0 ? 1 : given; }
+
+int bz_cuda_launch(bz_device *device, void *function, const bz_launch *launch, const void *arguments)
+{
+    if (function == NULL ||
+        (launch->shared_bytes > PLAIN_SHARED_BYTES &&
+         BZ_DRIVER(cuFuncSetAttribute, function, MAX_DYNAMIC_SHARED, (int)launch->shared_bytes) < 0))
+        return -1;
+    device->counters.launches++;
+    return BZ_DRIVER(cuLaunchKernel, function, extent(launch->grid[0]), extent(launch->grid[1]),
+                     extent(launch->grid[2]), extent(launch->block[0]), extent(launch->block[1]),
+                     extent(launch->block[2]), launch->shared_bytes, bz_gpu_of(device)->stream,
+                     (void *[]){(void *)arguments}, NULL);
+}

@@ -1,0 +1,26 @@
+/* compiler.h: from CUDA source to a loaded kernel. Source may include any file under kernels/ by its path
+ * there, and nothing else. A kernel takes one struct as its only parameter. */
+#pragma once
+
+#include "cuda/device.h"
+
+/* A dict of the text of those files. */
+PyObject *bz_kernel_files(void);
+/* NVRTC's output for a str, as bytes; needs no GPU, and is not cached. */
+PyObject *bz_cuda_compile(PyObject *source, int architecture);
+
+/* The kernel known by `key`, or NULL with no exception if it has not been loaded. */
+void *bz_cuda_loaded(bz_gpu *gpu, PyObject *key);
+/* Loads kernel `name` of `source`, through the cache on disk, and knows it by `key` from then on. */
+void *bz_cuda_load(bz_gpu *gpu, PyObject *key, PyObject *source, const char *name);
+/* Kernel `name` of the source that `format` makes as in PyUnicode_FromFormat: usually a few #defines and an
+ * #include. Compiled on first use. */
+void *bz_cuda_kernel(bz_device *device, const char *name, const char *format, ...);
+
+typedef struct {
+    unsigned grid[3], block[3]; /* 0 counts as 1 */
+    unsigned shared_bytes;      /* dynamic, up to bz_gpu.shared_bytes */
+} bz_launch;
+
+/* Copies `arguments` before it returns. A NULL function fails, so bz_cuda_kernel needs no check of its own. */
+int bz_cuda_launch(bz_device *device, void *function, const bz_launch *launch, const void *arguments);

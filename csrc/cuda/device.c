@@ -1,0 +1,150 @@
+#include "cuda/device.h"
+
+#include "core/errors.h"
+#include "cuda/geometry.h"
+#include "cuda/interpreter.h"
+#include "cuda/launch.h"
+
+enum { MAILBOX_BYTES = 16 << 10 };
+
+/* CUdevice_attribute */
+enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, DOUBLE_SLOWDOWN = 87, SHARED_BYTES_OPT_IN = 97 };
+
+static bz_gpu *opened[BZ_MAX_GPUS];
+static int opened_count;
+
+/* Other libraries switch the thread's context, so it is set on every entry. */
+static int activate(bz_device *device)
+{
+    if (bz_driver_was_forked())
+        return BZ_FAIL(bz_cuda_error, "a forked process cannot use the GPU that its parent used; start workers with "
+                                      "multiprocessing.get_context('spawn')");
+    return BZ_DRIVER(cuCtxSetCurrent, bz_gpu_of(device)->context);
+}
+
+static void *allocate(bz_device *device, size_t nbytes)
+{
+    (void)device;
+    void *data = NULL;
+    const int status = bz_driver.cuMemAlloc(&data, nbytes);
+    return status == BZ_CUDA_OUT_OF_MEMORY || bz_driver_check(status, "cuMemAlloc") < 0 ? NULL : data;
+}
+
+/* May run without the lock, in the middle of another device's work, so it leaves the context as it was. */
+static void release(bz_device *device, void *data)
+{
+    void *context = bz_gpu_of(device)->context;
+    if (bz_driver_was_forked() || bz_driver.cuCtxPushCurrent(context) != 0)
+        return;
+    bz_driver.cuStreamSynchronize(bz_gpu_of(device)->stream);
+    bz_driver.cuMemFree(data);
+    bz_driver.cuCtxPopCurrent(&context);
+}
+
+static size_t free_bytes(bz_device *device)
+{
+    (void)device;
+    size_t available = 0, total;
+    bz_driver.cuMemGetInfo(&available, &total);
+    return available;
+}
+
+int bz_cuda_wait(bz_device *device)
+{
+    PyThreadState *thread = PyEval_SaveThread();
+    const int status = bz_driver.cuStreamSynchronize(bz_gpu_of(device)->stream);
+    PyEval_RestoreThread(thread);
+    return bz_driver_check(status, "work on the GPU");
+}
+
+static const bz_backend backend = {
+    .activate = activate,
+    .allocate = allocate,
+    .release = release,
+    .free_bytes = free_bytes,
+    .upload = bz_cuda_upload,
+    .download = bz_cuda_download,
+    .wait = bz_cuda_wait,
+    .fusions = bz_cuda_fusions,
+    .run = bz_cuda_run,
+    .submit = bz_interpreter_submit,
+    .blas = &bz_cuda_blas,
+    .lapack = &bz_cuda_lapack,
+    .fourier = &bz_cuda_fourier,
+    .sorter = &bz_cuda_sorter,
+};
+
+/* Returns the driver's handle of the GPU. */
+static int query(bz_gpu *gpu, int ordinal)
+{
+    int handle, major, minor;
+    if (BZ_DRIVER(cuDeviceGet, &handle, ordinal) < 0 || BZ_DRIVER(cuDeviceGetAttribute, &major, MAJOR, handle) < 0 ||
+        BZ_DRIVER(cuDeviceGetAttribute, &minor, MINOR, handle) < 0 ||
+        BZ_DRIVER(cuDeviceGetAttribute, &gpu->multiprocessors, MULTIPROCESSORS, handle) < 0 ||
+        BZ_DRIVER(cuDeviceGetAttribute, &gpu->shared_bytes, SHARED_BYTES_OPT_IN, handle) < 0 ||
+        BZ_DRIVER(cuDeviceGetAttribute, &gpu->double_slowdown, DOUBLE_SLOWDOWN, handle) < 0 ||
+        BZ_DRIVER(cuDeviceTotalMem, &gpu->device.total_bytes, handle) < 0)
+        return -1;
+    gpu->architecture = 10 * major + minor;
+    return handle;
+}
+
+static int start(bz_gpu *gpu, int ordinal)
+{
+    bz_device *device = &gpu->device;
+    void *mailbox;
+    const int handle = query(gpu, ordinal);
+    if (handle < 0 || BZ_DRIVER(cuDevicePrimaryCtxRetain, &gpu->context, handle) < 0 || activate(device) < 0 ||
+        BZ_DRIVER(cuMemHostAlloc, &mailbox, MAILBOX_BYTES, BZ_PINNED_AND_MAPPED) < 0 ||
+        bz_device_init(device, &backend, ordinal, device->total_bytes) < 0 ||
+        (device->mailbox = bz_buffer_new(device, MAILBOX_BYTES)) == NULL || (gpu->functions = PyDict_New()) == NULL ||
+        (gpu->sightings = PyDict_New()) == NULL)
+        return -1;
+    device->mailbox->data = mailbox; /* with unified addressing, the GPU sees it at the same address */
+    device->pool.idle_limit = device->total_bytes / 4;
+    return 0;
+}
+
+bz_device *bz_cuda_open(int ordinal)
+{
+    for (int i = 0; i < opened_count; i++)
+        if (opened[i]->device.ordinal == ordinal)
+            return &opened[i]->device;
+    const int count = bz_cuda_count();
+    if (count < 0)
+        return NULL;
+    if (ordinal >= bz_min(count, BZ_MAX_GPUS))
+        return BZ_RAISE(bz_cuda_error, "there is no cuda:%d: this machine has %d NVIDIA GPUs that a driver shows",
+                        ordinal, count);
+    bz_gpu *gpu = PyMem_RawCalloc(1, sizeof *gpu);
+    if (gpu == NULL)
+        return BZ_RAISE(PyExc_MemoryError, "cannot open cuda:%d", ordinal);
+    if (start(gpu, ordinal) < 0) {
+        PyMem_RawFree(gpu);
+        return NULL;
+    }
+    opened[opened_count++] = gpu;
+    return &gpu->device;
+}
+
+bz_device *bz_cuda_opened(int index) { return index < opened_count ? &opened[index]->device : NULL; }
+
+PyObject *bz_cuda_describe_gpus(void)
+{
+    const int count = bz_cuda_count();
+    BZ_AUTO PyObject *list = count < 0 ? NULL : PyList_New(count);
+    for (int ordinal = 0; list != NULL && ordinal < count; ordinal++) {
+        bz_gpu gpu;
+        char name[256];
+        const int handle = query(&gpu, ordinal);
+        if (handle < 0 || BZ_DRIVER(cuDeviceGetName, name, sizeof name, handle) < 0)
+            return NULL;
+        PyObject *facts =
+            Py_BuildValue("{sssisisnsi}", "name", name, "architecture", gpu.architecture, "multiprocessors",
+                          gpu.multiprocessors, "bytes", gpu.device.total_bytes, "driver", bz_driver_version);
+        if (facts == NULL)
+            return NULL;
+        PyList_SET_ITEM(list, ordinal, facts);
+    }
+    return Py_XNewRef(list);
+}

@@ -1,0 +1,40 @@
+/* device.h: a GPU. Everything in this folder but opening one needs the device's lock. */
+#pragma once
+
+#include "core/buffer.h"
+#include "cuda/driver.h"
+
+#define BZ_MAX_GPUS 64
+
+typedef struct {
+    bz_device device;
+    void *context;
+    void *stream;     /* all work goes here; NULL is the legacy default stream */
+    int architecture; /* 90 for compute capability 9.0 */
+    int multiprocessors;
+    int shared_bytes;        /* the most that one block can have */
+    int double_slowdown;     /* how many times slower float64 is than float32 */
+    PyObject *functions;     /* dict: key -> address of a loaded kernel */
+    PyObject *sightings;     /* dict: key -> work done so far by a kernel that is being interpreted */
+    struct bz_batch *batch;  /* interpreter.c */
+    struct bz_stage *stages; /* transfer.c */
+    bz_buffer *board;        /* launch.c: where the blocks of a scan post their totals */
+    uint32_t epoch;
+} bz_gpu;
+
+static inline bz_gpu *bz_gpu_of(bz_device *device) { return (bz_gpu *)device; }
+
+bz_device *bz_cuda_open(int ordinal);
+/* The index-th GPU that has been opened, or NULL. */
+bz_device *bz_cuda_opened(int index);
+/* A list with a dict of facts for each GPU. */
+PyObject *bz_cuda_describe_gpus(void);
+
+extern const struct bz_blas bz_cuda_blas;
+extern const struct bz_lapack bz_cuda_lapack;
+extern const struct bz_fourier bz_cuda_fourier;
+extern const struct bz_sorter bz_cuda_sorter;
+
+int bz_cuda_wait(bz_device *device);
+int bz_cuda_upload(bz_device *device, void *to, const void *from, size_t nbytes);
+int bz_cuda_download(bz_device *device, void *to, const void *from, size_t nbytes);

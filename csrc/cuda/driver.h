@@ -1,0 +1,66 @@
+/* driver.h: the CUDA driver API as of version 12.0. Handles and device addresses are pointers. */
+#pragma once
+
+#include "cuda/library.h"
+
+#define BZ_DRIVER_ROUTINES(X)                                                                                 \
+    X(cuInit, (unsigned flags))                                                                               \
+    X(cuDriverGetVersion, (int *version))                                                                     \
+    X(cuGetErrorString, (int status, const char **text))                                                      \
+    X(cuDeviceGetCount, (int *count))                                                                         \
+    X(cuDeviceGet, (int *device, int ordinal))                                                                \
+    X(cuDeviceGetName, (char *name, int length, int device))                                                  \
+    X(cuDeviceGetAttribute, (int *value, int attribute, int device))                                          \
+    X(cuDeviceTotalMem, (size_t * bytes, int device))                                                         \
+    X(cuDevicePrimaryCtxRetain, (void **context, int device))                                                 \
+    X(cuCtxSetCurrent, (void *context))                                                                       \
+    X(cuCtxPushCurrent, (void *context))                                                                      \
+    X(cuCtxPopCurrent, (void **context))                                                                      \
+    X(cuMemGetInfo, (size_t * free, size_t * total))                                                          \
+    X(cuMemAlloc, (void **data, size_t bytes))                                                                \
+    X(cuMemFree, (void *data))                                                                                \
+    X(cuMemHostAlloc, (void **data, size_t bytes, unsigned flags))                                            \
+    X(cuMemcpyHtoDAsync, (void *to, const void *from, size_t bytes, void *stream))                            \
+    X(cuMemcpyDtoHAsync, (void *to, const void *from, size_t bytes, void *stream))                            \
+    X(cuMemsetD8Async, (void *data, unsigned char value, size_t bytes, void *stream))                         \
+    X(cuStreamCreate, (void **stream, unsigned flags))                                                        \
+    X(cuStreamSynchronize, (void *stream))                                                                    \
+    X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                                         \
+    X(cuEventCreate, (void **event, unsigned flags))                                                          \
+    X(cuEventRecord, (void *event, void *stream))                                                             \
+    X(cuEventSynchronize, (void *event))                                                                      \
+    X(cuModuleLoadData, (void **module, const void *image))                                                   \
+    X(cuModuleGetFunction, (void **function, void *module, const char *name))                                 \
+    X(cuFuncSetAttribute, (void *function, int attribute, int value))                                         \
+    X(cuLaunchKernel,                                                                                         \
+      (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, \
+       unsigned block_z, unsigned shared, void *stream, void **parameters, void **extra))
+
+enum {
+    BZ_CUDA_OUT_OF_MEMORY = 2,
+    BZ_PINNED_AND_MAPPED = 3, /* CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP */
+    BZ_STREAM_NON_BLOCKING = 1,
+    BZ_EVENT_WITHOUT_TIMING = 2,
+};
+
+extern struct bz_driver {
+    BZ_DRIVER_ROUTINES(BZ_ROUTINE_POINTER)
+} bz_driver;
+
+/* Such as 13000; 0 until a driver has been found. */
+extern int bz_driver_version;
+
+/* Starts the driver, once, and returns the number of GPUs: 0 if there is no driver. */
+int bz_cuda_count(void);
+/* True in a child whose parent had started the driver. No routine may be called there. */
+bool bz_driver_was_forked(void);
+
+int bz_driver_failure(int status, const char *routine);
+
+static inline int bz_driver_check(int status, const char *routine)
+{
+    return status == 0 ? 0 : bz_driver_failure(status, routine);
+}
+
+/* Calls a routine; 0, or -1 with an exception. */
+#define BZ_DRIVER(routine, ...) bz_driver_check(bz_driver.routine(__VA_ARGS__), #routine)

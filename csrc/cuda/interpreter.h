@@ -1,0 +1,29 @@
+/* interpreter.h: one kernel that runs any small fused kernel, so that new formulas compile nothing.
+ * Kernels that fit in a block become steps of a batch. Steps that depend on each other form a chain, which
+ * one block runs in order; independent chains run side by side in the same launch. */
+#pragma once
+
+#include "cuda/device.h"
+#include "cuda/geometry.h"
+
+/* The interpreter has every cheap op, and the heavy ones for the kinds of value in its edition, a set of
+ * 1 << LANE_*. That keeps its own compilation short. */
+#define BZ_FULL_EDITION ((1U << LANE_KINDS) - 1)
+
+/* batch.c */
+/* `lanes` is what bz_cuda_split returned. A step waits for bz_interpreter_submit; anything larger starts now. */
+int bz_interpret(bz_gpu *gpu, const bz_kernel *kernel, int lanes);
+int bz_interpreter_submit(bz_device *device);
+
+/* encode.c */
+PyObject *bz_interpreter_source(unsigned edition);
+bool bz_can_interpret(const bz_kernel *kernel);
+
+typedef struct {
+    int words, threads;
+    int64_t blocks; /* of STEP_THREADS, if each took one round of the work */
+    unsigned edition;
+} bz_step_facts;
+
+/* Writes a kernel that can be interpreted as a step. There is room for PROGRAM_WORDS. */
+bz_step_facts bz_encode_step(const bz_kernel *kernel, int lanes, u64 *words);

@@ -1,0 +1,141 @@
+#include "cuda/launch.h"
+
+#include "cuda/compiler.h"
+#include "cuda/interpreter.h"
+#include "cuda/source.h"
+
+enum {
+    /* Interpreting this many instruction-points takes about as long as one launch more. */
+    WORK_PER_SIGHTING = 1 << 22,
+    MAX_SIGHTINGS = 4096,
+    MAX_ARGUMENT_BYTES = 4096 + sizeof(Axis) * BZ_MAXDIMS,
+};
+
+int64_t bz_cuda_compile_after = 8;
+
+static char *append(char *at, const void *data, size_t nbytes)
+{
+    memcpy(at, data, nbytes);
+    return at + nbytes;
+}
+
+/* Everything that the source is made from. Sizes, strides and constants are arguments instead. */
+static PyObject *key_of(const bz_kernel *kernel, const bz_variant *variant)
+{
+    char key[64 + sizeof *variant + sizeof kernel->instructions + sizeof(bz_axes) * BZ_MAX_OPERANDS], *at = key;
+    const int16_t counts[] = {(int16_t)kernel->ndim, (int16_t)kernel->kept_ndim, (int16_t)kernel->operand_count,
+                              kernel->phased};
+    at = append(at, counts, sizeof counts);
+    at = append(at, variant, offsetof(bz_variant, operands) + kernel->operand_count * sizeof variant->operands[0]);
+    for (int i = 0; i < kernel->operand_count; i++) {
+        const bz_axes axes = bz_moving_axes(kernel, &kernel->operands[i]);
+        at = append(at, &axes, sizeof axes);
+    }
+    at = append(at, kernel->instructions, kernel->instruction_count * sizeof *kernel->instructions);
+    return PyBytes_FromStringAndSize(key, at - key);
+}
+
+/* Counts a sighting, and returns 1 once the interpreter has cost enough to make compiling worthwhile. */
+static int is_hot(bz_gpu *gpu, const bz_kernel *kernel, PyObject *key)
+{
+    if (kernel->occasion == BZ_PERFORM_REHEARSED)
+        return 0;
+    PyObject *before = PyDict_GetItem(gpu->sightings, key);
+    const int64_t work = kernel->fold.kept * kernel->fold.folded * kernel->instruction_count;
+    const int64_t sightings = (before == NULL ? 0 : PyLong_AsLongLong(before)) + 1 + work / WORK_PER_SIGHTING;
+    if (sightings >= bz_cuda_compile_after)
+        return 1;
+    if (PyDict_GET_SIZE(gpu->sightings) == MAX_SIGHTINGS)
+        PyDict_Clear(gpu->sightings);
+    BZ_AUTO PyObject *count = PyLong_FromLongLong(sightings);
+    return count == NULL ? -1 : PyDict_SetItem(gpu->sightings, key, count);
+}
+
+static Axis axis_of(int64_t length)
+{
+    const int shift = bz_log2_ceil(length);
+    if (length > INT32_MAX)
+        return (Axis){length, 0, 0};
+    return (Axis){length, (u32)(((((u64)1 << shift) - length) << 32) / length + 1), shift};
+}
+
+/* Words of an earlier launch carry an earlier epoch, so the board is cleared only when that runs out. */
+static int prepare_board(bz_gpu *gpu, const bz_kernel *kernel, const bz_geometry *geometry, Extent *extent)
+{
+    extent->board_entries = kernel->splits + kernel->splits / (BOARD_RADIX - 1);
+    const int line_bytes = geometry->variant.rows ? (int)sizeof(bz_value) : BOARD_LINE_BYTES;
+    const size_t nbytes = (size_t)2 * line_bytes * extent->board_entries * geometry->kept_blocks;
+    if (gpu->board == NULL || gpu->board->nbytes < nbytes || gpu->epoch == UINT32_MAX) {
+        BZ_AUTO_BUFFER bz_buffer *board = bz_buffer_allocated(&gpu->device, nbytes);
+        if (board == NULL || BZ_DRIVER(cuMemsetD8Async, board->data, 0, nbytes, gpu->stream) < 0)
+            return -1;
+        bz_buffer_release(gpu->board);
+        gpu->board = bz_buffer_retain(board);
+        gpu->epoch = 0;
+    }
+    extent->board = (u64 *)gpu->board->data;
+    extent->epoch = ++gpu->epoch;
+    return 0;
+}
+
+static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz_geometry *geometry)
+{
+    Extent extent = {.kept = kernel->fold.kept,
+                     .folded = kernel->fold.folded,
+                     .span = kernel->span,
+                     .split_stride = kernel->split_stride,
+                     .blocks = axis_of(geometry->variant.rows ? kernel->splits : geometry->kept_blocks),
+                     .splits = (u32)kernel->splits};
+    if (bz_interpreter_submit(&gpu->device) < 0 ||
+        (kernel->scans && kernel->splits > 1 && prepare_board(gpu, kernel, geometry, &extent) < 0))
+        return -1;
+    /* The layout of Arguments in tile.cuh, whose arrays have at least one element. */
+    _Alignas(16) char arguments[MAX_ARGUMENT_BYTES];
+    const size_t axes = bz_max(kernel->ndim, 1);
+    char *at = append(arguments, &extent, sizeof extent);
+    for (int d = 0; d < kernel->ndim; d++)
+        ((Axis *)at)[d] = axis_of(kernel->dims[d]);
+    at += axes * sizeof(Axis);
+    for (int i = 0; i < kernel->operand_count; i++) {
+        *(char **)at = bz_operand_data(&kernel->operands[i]);
+        bz_copy_dims(kernel->ndim, (int64_t *)at + 1, kernel->operands[i].strides);
+        at += (axes + 1) * sizeof(int64_t);
+    }
+    append(at, kernel->constants, kernel->constant_count * sizeof *kernel->constants);
+    const bz_launch shape = {
+        {(unsigned)(geometry->kept_blocks * kernel->splits)}, {geometry->width, geometry->height}, 0};
+    return bz_cuda_launch(&gpu->device, function, &shape, arguments);
+}
+
+static int run_stage(bz_device *device, bz_kernel *kernel, const void *context)
+{
+    bz_gpu *gpu = bz_gpu_of(device);
+    const int lanes = *(const int *)context;
+    const bool interpretable = bz_cuda_compile_after > 0 && bz_can_interpret(kernel);
+    /* Tiny kernels share launches, which gains more than compiling them would. */
+    if (interpretable && kernel->occasion == BZ_PERFORM && kernel->fold.kept * kernel->fold.folded <= BZ_STEP_POINTS)
+        return bz_interpret(gpu, kernel, lanes);
+    bz_geometry geometry;
+    bz_cuda_geometry(kernel, lanes, &geometry);
+    BZ_AUTO PyObject *key = key_of(kernel, &geometry.variant);
+    if (key == NULL)
+        return -1;
+    void *function = bz_cuda_loaded(gpu, key);
+    if (function == NULL) {
+        const int hot = interpretable ? is_hot(gpu, kernel, key) : 1;
+        if (hot <= 0)
+            return hot < 0 ? -1 : bz_interpret(gpu, kernel, lanes);
+        BZ_AUTO PyObject *source = bz_cuda_source(kernel, &geometry.variant);
+        if ((function = bz_cuda_load(gpu, key, source, BZ_FUSED_KERNEL)) == NULL)
+            return -1;
+    }
+    return kernel->occasion == BZ_REHEARSE ? 0 : launch(gpu, function, kernel, &geometry);
+}
+
+int bz_cuda_run(bz_device *device, bz_kernel *kernel)
+{
+    const int lanes = bz_cuda_split(kernel);
+    if (kernel->reductions > 0 && kernel->splits > 1)
+        return bz_kernel_run_in_stages(device, kernel, run_stage, &lanes);
+    return run_stage(device, kernel, &lanes);
+}

@@ -1,0 +1,278 @@
+#include "cuda/source.h"
+
+#include "cuda/text.h"
+
+typedef struct {
+    bz_text text;
+    const bz_kernel *kernel;
+    const bz_variant *variant;
+    enum { NO_LOOP, INNER_LOOP, OUTER_LOOP } loop; /* the loop over a thread's points that is open */
+} writer;
+
+static const char *stored_type(bz_dtype dtype) { return bz_dtypes[dtype].name; }
+static const char *value_type(bz_dtype dtype) { return stored_type(dtype == BZ_F16 ? BZ_F32 : dtype); }
+
+const char *bz_function_suffix(const bz_loop *loop)
+{
+    const int flags = bz_ops[loop->op].flags;
+    return flags & BZ_SECOND ? "_second" : flags & BZ_KNOWS_HALF && loop->out == BZ_F16 ? "_half" : "";
+}
+
+static void write_function(writer *out, int loop)
+{
+    bz_write(&out->text, "op_%s%s", bz_ops[bz_loops[loop].op].name, bz_function_suffix(&bz_loops[loop]));
+}
+
+static void open_loop(writer *out, int loop)
+{
+    if ((int)out->loop == loop)
+        return;
+    if (out->loop != NO_LOOP)
+        bz_write(&out->text, "    }\n");
+    if (loop != NO_LOOP)
+        bz_write(&out->text, "    %s {\n", loop == INNER_LOOP ? "each_point (u, v)" : "each_result (v)");
+    out->loop = loop;
+}
+
+static void write_value(writer *out, int index)
+{
+    const bz_instruction *source = &out->kernel->instructions[index];
+    const char *element = source->code == BZ_CONSTANT ? "" : source->outer ? "[ROWS ? 0 : v]" : "[u][v]";
+    const bool packed = source->code == BZ_LOAD && source->dtype == BZ_F16;
+    bz_write(&out->text, packed ? "unpack(x%d%s)" : "x%d%s", index, element);
+}
+
+static void write_arguments(writer *out, const bz_instruction *instruction)
+{
+    for (int j = 0; j < instruction->arity; j++) {
+        bz_write(&out->text, j > 0 ? ", " : "");
+        write_value(out, instruction->args[j]);
+    }
+}
+
+/* An operand, with the axes that it moves along as part of its type. */
+static void write_operand(writer *out, int slot)
+{
+    char axes[24];
+    PyOS_snprintf(axes, sizeof axes, "%#llx",
+                  (unsigned long long)bz_moving_axes(out->kernel, &out->kernel->operands[slot]));
+    bz_write(&out->text, "along<%s>(args.operands[%d])", axes, slot);
+}
+
+static void write_combiner(writer *out, const bz_instruction *instruction)
+{
+    const char *type = value_type(instruction->dtype);
+    bz_write(&out->text, "[](%s a, %s b) { return cast<%s>(", type, type, stored_type(instruction->dtype));
+    write_function(out, instruction->loop);
+    bz_write(&out->text, "(a, b)); }");
+}
+
+static int load_of(const bz_kernel *kernel, int slot)
+{
+    int index = 0;
+    while (kernel->instructions[index].code != BZ_LOAD || kernel->instructions[index].slot != slot)
+        index++;
+    return index;
+}
+
+/* A load or a store of all a thread's points. */
+static void write_transfer(writer *out, int index)
+{
+    static const char *const names[] = {"STRIDED", "VECTOR", "SAME", "SHIFTED", "TRANSPOSED"};
+    const bz_instruction *instruction = &out->kernel->instructions[index];
+    const int slot = instruction->slot, access = out->variant->operands[slot].access;
+    const char *verb = instruction->code == BZ_LOAD ? "load" : "store";
+    open_loop(out, NO_LOOP);
+    if (instruction->outer)
+        bz_write(&out->text, "    tile.%s_results(x%d, ", verb, index);
+    else if (access == ACCESS_SHIFTED)
+        bz_write(&out->text, "    tile.load_shifted(x%d, x%d, ", index,
+                 load_of(out->kernel, out->variant->operands[slot].partner));
+    else
+        bz_write(&out->text, "    tile.%s<ACCESS_%s>(x%d, ", verb, names[access], index);
+    write_operand(out, slot);
+    bz_write(&out->text, ");\n");
+}
+
+static void write_expression(writer *out, const bz_instruction *instruction)
+{
+    const char *type = stored_type(instruction->dtype);
+    switch (instruction->code) {
+    case BZ_COUNT:
+        bz_write(&out->text, instruction->outer ? "(i64)tile.result_address(" : "(i64)tile.address(");
+        write_operand(out, instruction->slot);
+        bz_write(&out->text, instruction->outer ? ", v)" : ", u, v)");
+        return;
+    case BZ_GATHER:
+        bz_write(&out->text, "tile.gather<%s>(", type);
+        write_operand(out, instruction->slot);
+        bz_write(&out->text, ", u, v, ");
+        break;
+    case BZ_APPLY:
+        bz_write(&out->text, instruction->dtype == BZ_F16 ? "cast<f16>(" : "");
+        write_function(out, instruction->loop);
+        bz_write(&out->text, "(");
+        break;
+    case BZ_SELECT:
+        bz_write(&out->text, "choose(");
+        break;
+    default:
+        bz_write(&out->text, "%s<%s>(", instruction->code == BZ_STORE ? "pack" : "cast", type);
+    }
+    write_arguments(out, instruction);
+    bz_write(&out->text, instruction->code == BZ_APPLY && instruction->dtype == BZ_F16 ? "))" : ")");
+}
+
+static void write_scatter(writer *out, const bz_instruction *instruction)
+{
+    bz_write(&out->text, "        tile.scatter<%s>(", stored_type(instruction->dtype));
+    write_operand(out, instruction->slot);
+    bz_write(&out->text, ", u, v, ");
+    write_arguments(out, instruction);
+    const bz_op op = bz_loops[instruction->loop].op;
+    if (instruction->loop == 0) {
+        bz_write(&out->text, ", Overwrite()");
+    } else if (op == BZ_ADD || (op == BZ_MAXIMUM && bz_is_integer(instruction->dtype))) {
+        bz_write(&out->text, op == BZ_ADD ? ", Add()" : ", Maximum()");
+    } else {
+        bz_write(&out->text, ", ");
+        write_combiner(out, instruction);
+    }
+    bz_write(&out->text, ");\n");
+}
+
+static void write_collective(writer *out, int index, const char *call)
+{
+    open_loop(out, NO_LOOP);
+    bz_write(&out->text, call, index, index);
+    write_combiner(out, &out->kernel->instructions[index]);
+    bz_write(&out->text, ");\n");
+}
+
+static void write_finish(writer *out, int index) { write_collective(out, index, "    reduce(x%d, lanes%d, "); }
+
+static void write_instruction(writer *out, int index)
+{
+    const bz_instruction *instruction = &out->kernel->instructions[index];
+    if (instruction->code == BZ_LOAD || instruction->code == BZ_CONSTANT)
+        return;
+    open_loop(out, instruction->outer && instruction->code != BZ_REDUCE ? OUTER_LOOP : INNER_LOOP);
+    if (instruction->code == BZ_SCATTER) {
+        write_scatter(out, instruction);
+    } else if (instruction->code == BZ_REDUCE) {
+        bz_write(&out->text, "        if (tile.has(u, v)) lanes%d[v] = ", index);
+        write_function(out, instruction->loop);
+        bz_write(&out->text, "(lanes%d[v], ", index);
+        write_arguments(out, instruction);
+        bz_write(&out->text, ");\n");
+    } else {
+        bz_write(&out->text, "        ");
+        write_value(out, index);
+        bz_write(&out->text, " = ");
+        write_expression(out, instruction);
+        bz_write(&out->text, ";\n");
+    }
+    if (instruction->code == BZ_SCAN)
+        write_collective(out, index, "    scan(tile, x%d, ");
+    if (instruction->code == BZ_REDUCE && out->kernel->phased)
+        write_finish(out, index);
+}
+
+static void write_declaration(writer *out, int index)
+{
+    const bz_instruction *instruction = &out->kernel->instructions[index];
+    const char *type = value_type(instruction->dtype), *stored = stored_type(instruction->dtype);
+    if (instruction->code == BZ_CONSTANT)
+        bz_write(&out->text, "    const %s x%d = constant<%s>(args.constants[%d]);\n", type, index, stored,
+                 instruction->slot);
+    else if (instruction->code != BZ_SCATTER)
+        bz_write(&out->text, "    %s x%d%s;\n",
+                 instruction->code == BZ_LOAD || instruction->code == BZ_STORE ? stored : type, index,
+                 instruction->outer ? "[RESULTS]" : "[U][V]");
+    if (instruction->code == BZ_REDUCE)
+        bz_write(&out->text, "    %s lanes%d[V];\n    fill(lanes%d, constant<%s>(args.constants[%d]));\n", type, index,
+                 index, stored, instruction->slot);
+}
+
+/* All loads come first, so that they are in flight together. No store in a kernel changes what it loads. */
+static void write_loads(writer *out, bool outer)
+{
+    const bz_kernel *kernel = out->kernel;
+    for (int pass = 0; pass < 3; pass++) {
+        for (int i = 0; i < kernel->instruction_count; i++) {
+            const bz_instruction *instruction = &kernel->instructions[i];
+            if (instruction->code != BZ_LOAD || instruction->outer != outer)
+                continue;
+            const int access = out->variant->operands[instruction->slot].access;
+            if (pass == (access == ACCESS_SHIFTED))
+                write_transfer(out, i);
+            else if (pass == 2 && access == ACCESS_TRANSPOSED)
+                bz_write(&out->text, "    turn(x%d);\n", i);
+        }
+    }
+}
+
+static void write_stores(writer *out, bool outer)
+{
+    for (int i = 0; i < out->kernel->instruction_count; i++)
+        if (out->kernel->instructions[i].code == BZ_STORE && out->kernel->instructions[i].outer == outer)
+            write_transfer(out, i);
+    open_loop(out, NO_LOOP);
+}
+
+/* A reduction that needs its result only at the end takes its split a tile at a time. */
+static void write_looped_body(writer *out)
+{
+    const bz_kernel *kernel = out->kernel;
+    bz_write(&out->text, "    do {\n");
+    write_loads(out, false);
+    for (int i = 0; i < kernel->instruction_count; i++)
+        if (!kernel->instructions[i].outer || kernel->instructions[i].code == BZ_REDUCE)
+            write_instruction(out, i);
+    write_stores(out, false);
+    bz_write(&out->text, "    } while (tile.advance());\n");
+    write_loads(out, true);
+    for (int i = 0; i < kernel->instruction_count; i++) {
+        if (kernel->instructions[i].code == BZ_REDUCE)
+            write_finish(out, i);
+        else if (kernel->instructions[i].outer)
+            write_instruction(out, i);
+    }
+}
+
+PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
+{
+    writer out = {.kernel = kernel, .variant = variant};
+    bz_write(&out.text, "constexpr int AXES = %d, KEPT_AXES = %d, OPERANDS = %d, CONSTANTS = %d;\n", kernel->ndim,
+             kernel->kept_ndim, kernel->operand_count, kernel->constant_count);
+    bz_write(&out.text, "constexpr int U = %d, V = %d, THREADS = %d, FIXED_WIDTH = %d;\n", variant->unroll,
+             variant->vector, variant->max_threads, variant->fixed_width);
+    bz_write(&out.text, "constexpr bool ROWS = %d, NARROW = %d, SCANS = %d, PHASED = %d;\n", variant->rows,
+             variant->narrow, kernel->scans, kernel->phased);
+    bz_write(&out.text, "#include \"cuda/%s.cuh\"\n\n",
+             kernel->scans        ? "scan"
+             : kernel->reductions ? "reduce"
+                                  : "tile");
+    bz_write(&out.text, "KERNEL(THREADS) " BZ_FUSED_KERNEL "(PARAMETER(Arguments) args)\n{\n    Tile tile(args);\n");
+    for (int i = 0; i < kernel->instruction_count; i++)
+        write_declaration(&out, i);
+    if (kernel->reductions > 0 && !kernel->phased) {
+        write_looped_body(&out);
+    } else {
+        write_loads(&out, false);
+        write_loads(&out, true);
+        for (int i = 0; i < kernel->instruction_count; i++)
+            write_instruction(&out, i);
+        write_stores(&out, false);
+    }
+    write_stores(&out, true);
+    bz_write(&out.text, "}\n");
+    return bz_text_finish(&out.text);
+}
+
+PyObject *bz_cuda_describe(bz_kernel *kernel)
+{
+    bz_geometry geometry;
+    bz_cuda_geometry(kernel, bz_cuda_split(kernel), &geometry);
+    return bz_cuda_source(kernel, &geometry.variant);
+}

@@ -1,0 +1,90 @@
+#include "engine/transfer.h"
+
+#include "engine/tape.h"
+
+/* True if `host` lies in memory as an array that braze would make in its place. */
+static bool is_plain(PyArrayObject *host, const bz_array *a)
+{
+    for (int d = 0; d < a->ndim; d++)
+        if (a->shape[d] > 1 && PyArray_STRIDE(host, d) != a->strides[d])
+            return false;
+    return PyArray_ISNOTSWAPPED(host);
+}
+
+static PyArrayObject *numpy_like(const bz_array *dense)
+{
+    return (PyArrayObject *)PyArray_NewFromDescr(&PyArray_Type, BZ_NEWREF(bz_descr(dense->dtype)), dense->ndim,
+                                                 dense->shape, dense->strides, NULL, 0, NULL);
+}
+
+bz_array *bz_upload(bz_device *device, PyArrayObject *host)
+{
+    const bz_dtype dtype = bz_dtype_of_descr(PyArray_DESCR(host));
+    if (dtype == BZ_NO_DTYPE)
+        return NULL;
+    int order[BZ_MAXDIMS];
+    int64_t strides[BZ_MAXDIMS];
+    for (int d = 0; d < PyArray_NDIM(host); d++)
+        strides[d] = PyArray_DIM(host, d) == 1 ? 0 : PyArray_STRIDE(host, d);
+    bz_memory_order(PyArray_NDIM(host), 1, (const int64_t *[]){strides}, order);
+    BZ_AUTO bz_array *a = bz_empty(device, dtype, PyArray_NDIM(host), PyArray_DIMS(host), order);
+    if (a == NULL || a->size == 0)
+        return BZ_NEWREF(a);
+    BZ_AUTO PyArrayObject *plain = is_plain(host, a) ? BZ_NEWREF(host) : numpy_like(a);
+    if (plain == NULL || (plain != host && PyArray_CopyInto(plain, host) < 0))
+        return NULL;
+    BZ_LOCKED(locked, device);
+    if (locked == NULL || bz_realize(a, BZ_TO_WRITE) < 0 ||
+        device->backend->upload(device, bz_data(a), PyArray_DATA(plain), a->buffer->nbytes) < 0)
+        return NULL;
+    return BZ_NEWREF(a);
+}
+
+static int defer_copy(bz_array *to, bz_array *from)
+{
+    return bz_defer(
+        to, &(bz_operation){
+                .code = BZ_CAST, .result = from->dtype, .count = 1, .in = {{.array = from, .as = from->dtype}}});
+}
+
+/* Copies `a` to host memory that is laid out as `dense`, a fresh array of its shape and dtype. */
+static int read_into(void *host, bz_array *a, bz_array *dense)
+{
+    BZ_LOCKED(device, bz_device_of(a));
+    if (device == NULL)
+        return -1;
+    const size_t nbytes = dense->buffer->nbytes;
+    const bool packed = bz_is_dense(a);
+    if (device->mailbox != NULL && nbytes <= device->mailbox->nbytes && (a->buffer->writers > 0 || !packed)) {
+        /* The kernel that computes a small result also delivers it, which saves a transfer's latency. */
+        BZ_AUTO bz_array *slot = bz_array_over(device->mailbox, a->dtype, 0, a->ndim, a->shape, dense->strides);
+        if (slot == NULL || defer_copy(slot, a) < 0 || bz_realize(slot, BZ_TO_READ) < 0 ||
+            device->backend->wait(device) < 0)
+            return -1;
+        memcpy(host, bz_data(slot), nbytes);
+        return 0;
+    }
+    bz_array *source = packed ? a : dense;
+    if ((!packed && defer_copy(dense, a) < 0) || bz_realize(source, BZ_TO_READ) < 0)
+        return -1;
+    return device->backend->download(device, host, bz_data(source), nbytes);
+}
+
+PyArrayObject *bz_download(bz_array *a)
+{
+    BZ_AUTO bz_array *dense = a == NULL ? NULL : bz_empty_like(a, a->dtype);
+    BZ_AUTO PyArrayObject *host = dense == NULL ? NULL : numpy_like(dense);
+    if (host == NULL || (a->size > 0 && read_into(PyArray_DATA(host), a, dense) < 0))
+        return NULL;
+    return BZ_NEWREF(host);
+}
+
+int bz_read_value(bz_array *a, bz_dtype dtype, bz_value *value)
+{
+    bz_value own;
+    BZ_AUTO bz_array *dense = a == NULL ? NULL : bz_empty_like(a, a->dtype);
+    if (dense == NULL || read_into(&own, a, dense) < 0)
+        return -1;
+    bz_cast_elements(value, dtype, &own, a->dtype, 1);
+    return 0;
+}

@@ -1,0 +1,11 @@
+/* transfer.h: copies between NumPy arrays and device arrays. Dense arrays keep their memory order. */
+#pragma once
+
+#include "core/array.h"
+
+/* Has finished reading `host` when it returns. Raises bz_unsupported for a dtype that devices lack. */
+bz_array *bz_upload(bz_device *device, PyArrayObject *host);
+/* A new NumPy array. A NULL `a` gives NULL. */
+PyArrayObject *bz_download(bz_array *a);
+/* Reads an array of one element, cast to `dtype`. A NULL `a` fails. */
+int bz_read_value(bz_array *a, bz_dtype dtype, bz_value *value);

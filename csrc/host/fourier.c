@@ -1,0 +1,3 @@
+#include "core/fourier.h"
+
+const struct bz_fourier bz_host_fourier = {0};

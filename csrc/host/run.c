@@ -1,0 +1,136 @@
+/* run.c: cuts a kernel into tasks of strips, and shares them among threads. */
+#include "core/threads.h"
+#include "host/host.h"
+#include "host/strip.h"
+
+enum {
+    STRIP = 1024,
+    TASK_POINTS = 64 * STRIP,
+    ROWS_PER_TASK = STRIP - TASK_POINTS / STRIP, /* leaves room in a register for one row's strips */
+    SHORT = 16,                                  /* too few points to be worth a strip */
+    STACK_BYTES = 16 << 10,
+};
+
+typedef struct {
+    const bz_kernel *kernel;
+    uint16_t registers[BZ_MAX_INSTRUCTIONS];
+    int register_count;
+    int64_t register_bytes, worker_bytes;
+    char *memory;
+    bool along_kept;
+    int64_t rows, row_blocks; /* kept points in a task, and tasks in a split */
+} job;
+
+static bool runs_along_kept(const bz_fold *fold)
+{
+    return fold->kept >= SHORT && (fold->run >= SHORT / 2 || fold->folded < SHORT);
+}
+
+/* Strips are added as a second level, so that sums are pairwise as NumPy's are. */
+static void total_strips(const job *work, bz_runner *runner, int64_t row, int64_t strips)
+{
+    const bz_kernel *kernel = work->kernel;
+    for (int i = 0; i < kernel->instruction_count && strips > 1; i++) {
+        const bz_instruction *instruction = &kernel->instructions[i];
+        if (instruction->code != BZ_REDUCE)
+            continue;
+        const int itemsize = bz_itemsize(instruction->dtype);
+        char *total = bz_register(runner, work->registers[i]) + row * itemsize;
+        bz_fold_into(&bz_loops[instruction->loop], total, total + itemsize, strips - 1);
+    }
+}
+
+static void run_task(void *context, int64_t task, int worker)
+{
+    const job *work = context;
+    const bz_kernel *kernel = work->kernel;
+    bz_runner runner;
+    runner.kernel = kernel;
+    runner.registers = work->registers;
+    runner.memory = work->memory + worker * work->worker_bytes;
+    runner.register_bytes = work->register_bytes;
+    runner.register_count = work->register_count;
+
+    const int64_t split = task / work->row_blocks, first_row = task % work->row_blocks * work->rows;
+    const int64_t start = split * kernel->span, stop = bz_min(start + kernel->span, kernel->fold.folded);
+    bz_strip rows = {first_row, 0, bz_min(work->rows, kernel->fold.kept - first_row), true};
+    if (work->along_kept) {
+        for (rows.folded = start; rows.folded < stop; rows.folded++) {
+            runner.resumes = rows.folded > start;
+            bz_run_inner(&runner, &rows, 0);
+        }
+    } else {
+        for (int64_t row = 0; row < rows.count; row++) {
+            int64_t strips = 0;
+            for (int64_t at = start; at < stop; at += STRIP, strips++) {
+                runner.resumes = at > start;
+                bz_run_inner(&runner, &(bz_strip){first_row + row, at, bz_min(STRIP, stop - at), false}, row + strips);
+            }
+            total_strips(work, &runner, row, strips);
+        }
+    }
+    rows.folded = 0;
+    if (kernel->reductions > 0)
+        bz_run_outer(&runner, &rows, split);
+}
+
+static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
+{
+    (void)unused;
+    if (kernel->occasion == BZ_REHEARSE)
+        return 0;
+    const bz_fold *fold = &kernel->fold;
+    const int64_t points = fold->kept * fold->folded;
+    job work;
+    work.kernel = kernel;
+    work.along_kept = runs_along_kept(fold);
+    work.rows = work.along_kept ? STRIP : bz_min(bz_ceil_div(TASK_POINTS, kernel->span), ROWS_PER_TASK);
+    work.row_blocks = bz_ceil_div(fold->kept, work.rows);
+    /* A scan keeps its carry in the last register. */
+    work.register_count = bz_kernel_assign_registers(kernel, work.registers) + kernel->scans;
+    int itemsize = sizeof(int64_t);
+    for (int i = 0; i < kernel->instruction_count; i++)
+        itemsize = (int)bz_max(itemsize, bz_itemsize(kernel->instructions[i].dtype));
+    /* The extra line keeps registers from falling on the same cache sets. */
+    work.register_bytes = bz_round_up(bz_min(points, STRIP) * itemsize, 64) + 64;
+    work.worker_bytes = (work.register_count + BZ_SPARE_REGISTERS) * work.register_bytes;
+
+    const int64_t tasks = work.row_blocks * kernel->splits;
+    if (tasks == 1 && work.worker_bytes <= STACK_BYTES) {
+        _Alignas(64) char memory[STACK_BYTES];
+        work.memory = memory;
+        run_task(&work, 0, 0);
+        return 0;
+    }
+    const bool shared = points >= (int64_t)2 * TASK_POINTS && !kernel->scatters;
+    const int threads = shared ? bz_thread_count() : 1;
+    BZ_AUTO_BUFFER bz_buffer *scratch = bz_buffer_allocated(device, threads * work.worker_bytes);
+    if (scratch == NULL)
+        return -1;
+    work.memory = scratch->data;
+    PyThreadState *thread = points >= TASK_POINTS ? PyEval_SaveThread() : NULL;
+    bz_parallel_for(tasks, threads, run_task, &work);
+    if (thread != NULL)
+        PyEval_RestoreThread(thread);
+    return 0;
+}
+
+static int64_t span_of(const bz_kernel *kernel)
+{
+    const bz_fold *fold = &kernel->fold;
+    if (kernel->scans)
+        return fold->folded;
+    if (!runs_along_kept(fold))
+        return TASK_POINTS;
+    /* Wide arrays give enough tasks as they are. */
+    return fold->kept >= (int64_t)32 * STRIP ? fold->folded : bz_max(256, TASK_POINTS / fold->kept);
+}
+
+int bz_host_run(bz_device *device, bz_kernel *kernel)
+{
+    kernel->span = bz_min(span_of(kernel), kernel->fold.folded);
+    kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
+    if (kernel->reductions > 0 && kernel->splits > 1)
+        return bz_kernel_run_in_stages(device, kernel, run_tasks, NULL);
+    return run_tasks(device, kernel, NULL);
+}

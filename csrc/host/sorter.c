@@ -1,0 +1,3 @@
+#include "core/sorter.h"
+
+const struct bz_sorter bz_host_sorter = {0};

@@ -1,0 +1,230 @@
+/* index.c: reads and writes through a resolved index. */
+#include "ops/index.h"
+
+#include "core/errors.h"
+#include "core/views.h"
+#include "engine/transfer.h"
+#include "ops/elementwise.h"
+#include "ops/indirect.h"
+#include "ops/reduce.h"
+
+/* The index's view, with `ndim` more axes where the selectors' shape goes. NULL strides stand still. */
+static bz_array *view_with(const bz_index *index, int ndim, const int64_t *dims, const int64_t *strides)
+{
+    int64_t all_dims[3 * BZ_MAXDIMS], all_strides[3 * BZ_MAXDIMS];
+    if (index->ndim + ndim > BZ_MAXDIMS)
+        return BZ_RAISE(PyExc_IndexError, "number of dimensions must be within [0, %d]", BZ_MAXDIMS);
+    for (int d = 0; d < index->ndim + ndim; d++) {
+        const int own = d - index->place, kept = own < 0 ? d : d - ndim;
+        const bool added = own >= 0 && own < ndim;
+        all_dims[d] = added ? dims[own] : index->dims[kept];
+        all_strides[d] = !added ? index->strides[kept] : strides == NULL ? 0 : strides[own];
+    }
+    return bz_view(index->source, index->shift, index->ndim + ndim, all_dims, all_strides);
+}
+
+/* Lines up an array in the selectors' shape with the result of view_with. */
+static bz_array *aligned(const bz_index *index, bz_array *a)
+{
+    BZ_AUTO bz_array *view = BZ_NEWREF(a);
+    for (int d = index->place; d < index->ndim && view != NULL; d++)
+        BZ_SET(view, bz_new_axis(view, view->ndim));
+    return BZ_NEWREF(view);
+}
+
+static bz_array *sole_mask(const bz_index *index)
+{
+    bz_array *mask = index->selectors[0].array;
+    return index->selector_count == 1 && mask->dtype == BZ_BOOL && mask->size > 0 ? mask : NULL;
+}
+
+static bz_array *view_under_mask(const bz_index *index)
+{
+    const bz_selector *mask = &index->selectors[0];
+    return view_with(index, mask->array->ndim, mask->array->shape, index->source->strides + mask->axis);
+}
+
+static int check_range(const bz_index *index, const bz_selector *selector)
+{
+    const int64_t length = index->source->shape[selector->axis];
+    /* A position is in range if it, or its complement, is below the length. */
+    BZ_AUTO bz_array *positions = bz_cast(selector->array, BZ_I64), *work = bz_unary(BZ_INVERT, positions);
+    BZ_SET(work, bz_binary(BZ_MAXIMUM, positions, work));
+    Py_CLEAR(positions);
+    BZ_SET(work, bz_reduce_all(BZ_MAXIMUM, work));
+    bz_value farthest, highest;
+    if (bz_read_value(work, BZ_I64, &farthest) < 0)
+        return -1;
+    if (farthest.i64 < length)
+        return 0;
+    BZ_SET(work, bz_reduce_all(BZ_MAXIMUM, selector->array));
+    if (bz_read_value(work, BZ_I64, &highest) < 0)
+        return -1;
+    return bz_check_position(highest.i64 == farthest.i64 ? highest.i64 : ~farthest.i64, selector->axis, length);
+}
+
+/* Replaces each mask by the flat positions of its true elements, and checks all the indices. */
+static int prepare_selectors(bz_index *index, int *spans, bz_shape *shape)
+{
+    shape->ndim = 0;
+    for (int i = 0; i < index->selector_count; i++) {
+        bz_selector *selector = &index->selectors[i];
+        spans[i] = selector->array->dtype == BZ_BOOL ? selector->array->ndim : 1;
+        if (bz_common_device(1, (bz_input[]){BZ_IN(selector->array)}, index->source) == NULL)
+            return -1;
+        if (selector->array->dtype == BZ_BOOL) {
+            bz_array *positions = bz_flat_nonzero(selector->array);
+            if (positions == NULL)
+                return -1;
+            BZ_SET(selector->array, positions);
+            selector->checked = true;
+        }
+        if (!bz_broadcast_with(shape, selector->array->ndim, selector->array->shape)) {
+            BZ_AUTO PyObject *own = bz_dims_tuple(selector->array->ndim, selector->array->shape);
+            return own == NULL ? -1
+                               : BZ_FAIL(PyExc_IndexError,
+                                         "shape mismatch: an indexing array of shape %S could "
+                                         "not be broadcast together with those before it",
+                                         own);
+        }
+    }
+    for (int i = 0; i < index->selector_count && bz_product(shape->ndim, shape->dims) > 0; i++)
+        if (!index->selectors[i].checked && check_range(index, &index->selectors[i]) < 0)
+            return -1;
+    return 0;
+}
+
+/* How far the flat `positions` within `ndim` axes are from the first. */
+static bz_array *distances(bz_array *positions, int ndim, const int64_t *dims, const int64_t *strides)
+{
+    int64_t size = bz_product(ndim, dims), stride = 0;
+    if (ndim == 0 || size == 0 || bz_reshape_strides(ndim, dims, strides, 1, &size, 1, &stride))
+        return bz_binary(BZ_MULTIPLY, positions, stride);
+    BZ_AUTO bz_array *slow = bz_binary(BZ_FLOOR_DIVIDE, positions, dims[ndim - 1]);
+    BZ_AUTO bz_array *fast = bz_binary(BZ_REMAINDER, positions, dims[ndim - 1]);
+    BZ_SET(slow, distances(slow, ndim - 1, dims, strides));
+    BZ_SET(fast, bz_binary(BZ_MULTIPLY, fast, strides[ndim - 1]));
+    return bz_binary(BZ_ADD, slow, fast);
+}
+
+/* The selected places in an array with the source's shape and these strides. */
+static bz_array *offsets_of(const bz_index *index, const int *spans, const int64_t *strides)
+{
+    BZ_AUTO bz_array *total = NULL;
+    for (int i = 0; i < index->selector_count; i++) {
+        const bz_selector *selector = &index->selectors[i];
+        const int64_t *dims = index->source->shape + selector->axis;
+        BZ_AUTO bz_array *term = bz_cast(selector->array, BZ_I64);
+        BZ_AUTO bz_array *negative = bz_binary(BZ_LESS, term, 0);
+        BZ_AUTO bz_array *wrapped = bz_binary(BZ_ADD, term, bz_product(spans[i], dims));
+        BZ_SET(term, bz_where(negative, wrapped, term));
+        BZ_SET(term, distances(term, spans[i], dims, strides + selector->axis));
+        BZ_SET(total, i == 0 ? BZ_NEWREF(term) : bz_binary(BZ_ADD, total, term));
+    }
+    return BZ_NEWREF(total);
+}
+
+bz_array *bz_index_get(bz_index *index)
+{
+    if (index->selector_count == 0) {
+        bz_array *source = index->source;
+        BZ_AUTO bz_array *view = bz_view(source, index->shift, index->ndim, index->dims, index->strides);
+        const bool copies = index->is_element || index->copies || bz_is_scalar(source);
+        return copies ? bz_copy(view, source->dtype, NPY_KEEPORDER) : BZ_NEWREF(view);
+    }
+    if (sole_mask(index) != NULL && index->ndim == 0) {
+        BZ_AUTO bz_array *values = view_under_mask(index);
+        return bz_compress(values, sole_mask(index));
+    }
+    int spans[2 * BZ_MAXDIMS];
+    bz_shape shape;
+    if (prepare_selectors(index, spans, &shape) < 0)
+        return NULL;
+    BZ_AUTO bz_array *base = view_with(index, shape.ndim, shape.dims, NULL);
+    BZ_AUTO bz_array *offsets = base == NULL ? NULL : offsets_of(index, spans, index->source->strides);
+    BZ_SET(offsets, aligned(index, offsets));
+    return bz_gather(base, offsets);
+}
+
+/* `value` in the shape of `target`. As in NumPy, it may have more leading axes if they have length one. */
+static bz_array *fitted(bz_array *value, const bz_array *target)
+{
+    int extra = 0;
+    while (extra < value->ndim - target->ndim && value->shape[extra] == 1)
+        extra++;
+    if (extra == 0 && bz_has_shape(value, target->ndim, target->shape))
+        return BZ_NEWREF(value);
+    BZ_AUTO bz_array *trimmed = bz_drop_axes(value, bz_all_axes(extra));
+    return bz_broadcast_to(trimmed, target->ndim, target->shape);
+}
+
+static bool fit(bz_input *value, const bz_array *target, bz_array **holder)
+{
+    if (target != NULL && value->array != NULL)
+        value->array = *holder = fitted(value->array, target);
+    return target != NULL && !PyErr_Occurred();
+}
+
+/* A mask of the selected places that are not selected again later. */
+static bz_array *final_writes(const bz_index *index, const int *spans)
+{
+    int64_t steps[BZ_MAXDIMS], limit = 1;
+    for (int i = index->selector_count - 1; i >= 0; i--) {
+        for (int d = index->selectors[i].axis + spans[i] - 1; d >= index->selectors[i].axis; d--) {
+            steps[d] = limit;
+            limit *= index->source->shape[d];
+        }
+    }
+    BZ_AUTO bz_array *work = offsets_of(index, spans, steps);
+    BZ_SET(work, bz_last_occurrences(work, limit));
+    return aligned(index, work);
+}
+
+static int scatter_through(bz_index *index, bz_input value, int loop)
+{
+    bool may_repeat = false;
+    for (int i = 0; i < index->selector_count; i++)
+        may_repeat |= index->selectors[i].array->dtype != BZ_BOOL && !index->distinct;
+    int spans[2 * BZ_MAXDIMS];
+    bz_shape shape;
+    if (prepare_selectors(index, spans, &shape) < 0)
+        return -1;
+    BZ_AUTO bz_array *base = view_with(index, shape.ndim, shape.dims, NULL), *values = NULL;
+    if (!fit(&value, base, &values))
+        return -1;
+    bool varies = false;
+    for (int d = index->place; d < index->place + shape.ndim && values != NULL; d++)
+        varies |= values->shape[d] > 1 && values->strides[d] != 0;
+    const bool ordered = shape.ndim == 1 && bz_device_of(base)->backend->scatters_in_order;
+    const bool contested = may_repeat && varies && loop == 0 && !ordered && base->size > 0;
+    BZ_AUTO bz_array *winners = contested ? final_writes(index, spans) : NULL;
+    if (contested && winners == NULL)
+        return -1;
+    BZ_AUTO bz_array *offsets = offsets_of(index, spans, index->source->strides);
+    BZ_SET(offsets, aligned(index, offsets));
+    return bz_scatter(base, index->selector_count == 0 ? BZ_IN(0) : BZ_IN(offsets), value,
+                      contested ? BZ_IN(winners) : BZ_IN(1), loop);
+}
+
+int bz_index_set(bz_index *index, bz_input value, int loop)
+{
+    BZ_AUTO bz_array *target = NULL, *values = NULL;
+    if (bz_require_writable(index->source) < 0)
+        return -1;
+    if (index->selector_count == 0 && loop == 0) {
+        if (index->is_element && value.array != NULL && value.array->ndim > 0)
+            return BZ_FAIL(PyExc_ValueError, "setting an array element with a sequence.");
+        target = bz_view(index->source, index->shift, index->ndim, index->dims, index->strides);
+        return fit(&value, target, &values) ? bz_assign(target, value) : -1;
+    }
+    /* One value for everything under a mask needs no count of the mask, and so no wait. */
+    if (loop != 0 || sole_mask(index) == NULL ||
+        (value.array != NULL && value.array->ndim > index->ndim - index->place))
+        return scatter_through(index, value, loop);
+    target = view_under_mask(index);
+    if (!fit(&value, target, &values))
+        return -1;
+    BZ_AUTO bz_array *mask = aligned(index, sole_mask(index));
+    BZ_AUTO bz_array *done = bz_choose((bz_input[]){BZ_IN(mask), value, BZ_IN(target)}, target);
+    return done == NULL ? -1 : 0;
+}

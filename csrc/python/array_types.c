@@ -1,0 +1,138 @@
+#include "python/array_types.h"
+
+#include <structmember.h>
+
+#include "core/errors.h"
+#include "engine/transfer.h"
+#include "ops/index.h"
+#include "python/convert.h"
+#include "python/module.h"
+#include "python/operators.h"
+
+PyObject *bz_host_scalar(bz_array *a)
+{
+    if (a->host_value != NULL)
+        return Py_NewRef(a->host_value);
+    bz_value value;
+    PyObject *scalar = bz_read_value(a, a->dtype, &value) < 0 ? NULL : PyArray_Scalar(&value, bz_descr(a->dtype), NULL);
+    if (bz_is_scalar(a))
+        Py_XSETREF(a->host_value, Py_XNewRef(scalar));
+    return scalar;
+}
+
+static PyObject *get_item(PyObject *self, PyObject *key)
+{
+    bz_index index;
+    bz_array *result = bz_resolve_index((bz_array *)self, key, &index) < 0 ? NULL : bz_index_get(&index);
+    bz_index_clear(&index);
+    return result != NULL && index.is_element ? bz_result(result) : (PyObject *)result;
+}
+
+static int set_item(PyObject *self, PyObject *key, PyObject *value)
+{
+    if (value == NULL)
+        return BZ_FAIL(PyExc_ValueError, "cannot delete array elements");
+    bz_index index;
+    BZ_OPERANDS(operands);
+    int status = bz_resolve_index((bz_array *)self, key, &index);
+    if (status == 0)
+        status = bz_read_value_for(&operands, value, (bz_array *)self);
+    if (status == 0)
+        status = bz_index_set(&index, operands.inputs[0], 0);
+    bz_index_clear(&index);
+    return status;
+}
+
+static Py_ssize_t length(PyObject *self)
+{
+    const bz_array *a = (bz_array *)self;
+    return a->ndim > 0 ? a->shape[0] : BZ_FAIL(PyExc_TypeError, "len() of unsized object");
+}
+
+static PyObject *get_row(PyObject *self, Py_ssize_t row)
+{
+    bz_array *a = (bz_array *)self;
+    if (a->ndim > 1 && row >= 0 && row < a->shape[0])
+        return (PyObject *)bz_view(a, row * a->strides[0], a->ndim - 1, a->shape + 1, a->strides + 1);
+    BZ_AUTO PyObject *key = PyLong_FromSsize_t(row);
+    return key == NULL ? NULL : get_item(self, key);
+}
+
+static PyObject *iterate(PyObject *self)
+{
+    return ((bz_array *)self)->ndim > 0 ? PySeqIter_New(self) : BZ_RAISE(PyExc_TypeError, "iteration over a 0-d array");
+}
+
+static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    return bz_call_python("braze._creation", "construct", "(OOO)", type, args, keywords == NULL ? Py_None : keywords);
+}
+
+static Py_hash_t hash(PyObject *self)
+{
+    BZ_AUTO PyObject *value = bz_host_scalar((bz_array *)self);
+    return value == NULL ? -1 : PyObject_Hash(value);
+}
+
+static PyMemberDef members[] = {
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(bz_array, weak_references), READONLY, NULL},
+    {0},
+};
+
+static const PyType_Slot base_slots[] = {
+    {Py_tp_doc, "What arrays and device scalars have in common."},
+    {Py_tp_dealloc, bz_array_dealloc},
+    {Py_tp_richcompare, bz_compare},
+    {Py_tp_getset, bz_array_attributes},
+    {Py_tp_members, members},
+    {Py_mp_subscript, get_item},
+    {0},
+};
+
+static const PyType_Slot ndarray_slots[] = {
+    {Py_tp_doc, "ndarray(shape, dtype=None, buffer=None, offset=0, strides=None, order=None)\n--\n\n"
+                "An array on a device, with the interface of numpy.ndarray."},
+    {Py_tp_dealloc, bz_array_dealloc},
+    {Py_tp_new, create},
+    {Py_tp_iter, iterate},
+    {Py_mp_length, length},
+    {Py_sq_length, length},
+    {Py_sq_item, get_row},
+    {Py_mp_ass_subscript, set_item},
+    {0},
+};
+
+static const PyType_Slot scalar_slots[] = {
+    {Py_tp_doc, "One immutable number on a device. It acts as a NumPy scalar, and is downloaded when first read.\n\n"
+                ">>> total = braze.arange(4.0).sum()\n>>> f'{total:.1f}'\n'6.0'"},
+    {Py_tp_dealloc, bz_array_dealloc},
+    {Py_tp_hash, hash},
+    {Py_tp_richcompare, bz_compare},
+    {0},
+};
+
+static PyTypeObject *add_type(PyObject *module, const char *name, unsigned flags, const PyType_Slot *own,
+                              const PyType_Slot *shared)
+{
+    PyType_Slot slots[48] = {{0}}, *next = slots;
+    while (own->slot != 0)
+        *next++ = *own++;
+    while (shared != NULL && shared->slot != 0)
+        *next++ = *shared++;
+    return bz_add_type(module, &(PyType_Spec){name, sizeof(bz_array), 0, Py_TPFLAGS_DEFAULT | flags, slots},
+                       bz_array_base_type);
+}
+
+int bz_add_array_types(PyObject *module)
+{
+    const unsigned abstract = Py_TPFLAGS_DISALLOW_INSTANTIATION;
+    bz_array_base_type =
+        add_type(module, "braze._core.array_base", Py_TPFLAGS_BASETYPE | abstract, base_slots, bz_operator_slots);
+    if (bz_array_base_type == NULL)
+        return -1;
+    bz_ndarray_type = add_type(module, "braze.ndarray", Py_TPFLAGS_BASETYPE, ndarray_slots, bz_in_place_slots);
+    if (bz_ndarray_type == NULL)
+        return -1;
+    bz_scalar_type = add_type(module, "braze.scalar", abstract, scalar_slots, NULL);
+    return bz_scalar_type == NULL ? -1 : 0;
+}

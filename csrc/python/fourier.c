@@ -1,0 +1,5 @@
+#include "python/module.h"
+
+static const bz_function_def functions[] = {{0}};
+
+int bz_add_fourier(PyObject *module) { return bz_add_functions(module, functions); }

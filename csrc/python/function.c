@@ -1,0 +1,206 @@
+#include "python/function.h"
+
+#include <structmember.h>
+
+#include "core/array.h"
+#include "core/errors.h"
+#include "python/ufunc.h"
+
+typedef struct {
+    PyObject_HEAD
+    vectorcallfunc vectorcall;
+    const bz_function_def *def;
+    PyObject *path, *dict;
+    int count, positional, positional_only, variadic; /* variadic is a parameter's index, or -1 */
+    unsigned required;                                /* a bit for each parameter */
+    PyObject *names[BZ_MAX_PARAMETERS];
+} function;
+
+PyObject *bz_recover(const char *name, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+{
+    if (!PyErr_ExceptionMatches(bz_unsupported)) {
+        bz_name_error(strncmp(name, "ndarray.", 8) == 0 ? name + 8 : name);
+        return NULL;
+    }
+    BZ_AUTO PyObject *reason = bz_take_error();
+    BZ_AUTO PyObject *stand_in = bz_call_python("braze._fallback", "stand_in", "(sO)", name, reason);
+    return stand_in == NULL ? NULL : PyObject_Vectorcall(stand_in, args, count, keywords);
+}
+
+static int find_parameter(const function *self, PyObject *name)
+{
+    for (int i = self->positional_only; i < self->count; i++)
+        if (self->names[i] == name && i != self->variadic)
+            return i;
+    for (int i = self->positional_only; i < self->count; i++)
+        if (PyUnicode_Compare(self->names[i], name) == 0 && i != self->variadic)
+            return i;
+    return BZ_FAIL(PyExc_TypeError, "%U() got an unexpected keyword argument %R", self->path, name);
+}
+
+static int bind_keywords(const function *self, PyObject *const *values, PyObject *keywords, PyObject **bound)
+{
+    for (Py_ssize_t k = 0; keywords != NULL && k < PyTuple_GET_SIZE(keywords); k++) {
+        const int i = find_parameter(self, PyTuple_GET_ITEM(keywords, k));
+        if (i < 0)
+            return -1;
+        if (bound[i] != NULL)
+            return BZ_FAIL(PyExc_TypeError, "%U() got multiple values for argument %R", self->path, self->names[i]);
+        bound[i] = values[k];
+    }
+    for (int i = 0; self->required >> i != 0; i++)
+        if (bound[i] == NULL && self->required >> i & 1)
+            return BZ_FAIL(PyExc_TypeError, "%U() missing required argument %R", self->path, self->names[i]);
+    return 0;
+}
+
+static PyObject *call(PyObject *callable, PyObject *const *args, size_t flags, PyObject *keywords)
+{
+    const function *self = (function *)callable;
+    const Py_ssize_t count = PyVectorcall_NARGS(flags);
+    PyObject *bound[BZ_MAX_PARAMETERS] = {NULL};
+    BZ_AUTO PyObject *rest = NULL;
+    if (self->variadic >= 0) {
+        if ((bound[self->variadic] = rest = PyTuple_New(bz_max(count - self->positional, 0))) == NULL)
+            return NULL;
+        for (Py_ssize_t i = self->positional; i < count; i++)
+            PyTuple_SET_ITEM(rest, i - self->positional, Py_NewRef(args[i]));
+    } else if (count > self->positional) {
+        return BZ_RAISE(PyExc_TypeError, "%U() takes at most %d positional arguments (%zd given)", self->path,
+                        self->positional, count);
+    }
+    for (int i = 0; i < bz_min(count, self->positional); i++)
+        bound[i] = args[i];
+    if (bind_keywords(self, args + count, keywords, bound) < 0)
+        return NULL;
+    PyObject *result = self->def->entry(bound);
+    return result != NULL ? result : bz_recover(PyUnicode_AsUTF8(self->path), args, count, keywords);
+}
+
+static const char *end_of_parameter(const char *text)
+{
+    for (int depth = 0; depth > 0 || (*text != ',' && *text != ')'); text++)
+        depth += (*text == '(') - (*text == ')');
+    return text;
+}
+
+static int parse_parameters(function *self, const char *text)
+{
+    self->variadic = self->positional = -1;
+    for (const char *end = text - 1; *end != ')' && *text != ')'; text = end + 2) {
+        end = end_of_parameter(text);
+        if (*text == '/') {
+            self->positional_only = self->count;
+            continue;
+        }
+        if (*text == '*') {
+            self->positional = self->count;
+            if (++text == end)
+                continue;
+            self->variadic = self->count;
+        }
+        const size_t length = strcspn(text, "=,)");
+        PyObject *name = PyUnicode_FromStringAndSize(text, (Py_ssize_t)length);
+        if (name == NULL)
+            return -1;
+        PyUnicode_InternInPlace(&name);
+        self->required |= (unsigned)(text[length] != '=') << self->count;
+        self->names[self->count++] = name;
+    }
+    if (self->positional < 0)
+        self->positional = self->count;
+    return 0;
+}
+
+static PyObject *bind_to(PyObject *self, PyObject *instance, PyObject *type)
+{
+    (void)type;
+    return bz_given(instance) ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+static PyObject *represent(PyObject *self)
+{
+    return PyUnicode_FromFormat("<function braze.%U>", ((function *)self)->path);
+}
+
+static void destroy(PyObject *object)
+{
+    function *self = (function *)object;
+    PyTypeObject *type = Py_TYPE(object);
+    while (self->count > 0)
+        Py_DECREF(self->names[--self->count]);
+    Py_XDECREF(self->path);
+    Py_XDECREF(self->dict);
+    type->tp_free(object);
+    Py_DECREF(type);
+}
+
+static PyObject *reduce_to_name(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    return PyObject_GetAttrString(self, "__qualname__");
+}
+
+static PyMethodDef methods[] = {{"__reduce__", reduce_to_name, METH_NOARGS, NULL}, {0}};
+static PyMemberDef members[] = {
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(function, vectorcall), READONLY, NULL},
+    {"__dictoffset__", T_PYSSIZET, offsetof(function, dict), READONLY, NULL},
+    {0},
+};
+static PyGetSetDef attributes[] = {{"__dict__", PyObject_GenericGetDict, NULL, NULL, NULL}, {0}};
+static PyType_Slot slots[] = {
+    {Py_tp_call, PyVectorcall_Call}, {Py_tp_descr_get, bind_to}, {Py_tp_repr, represent},    {Py_tp_dealloc, destroy},
+    {Py_tp_methods, methods},        {Py_tp_members, members},   {Py_tp_getset, attributes}, {0},
+};
+static PyType_Spec spec = {"braze._core.function", sizeof(function), 0,
+                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
+                               Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                           slots};
+
+/* Names the function, and puts it on its type or in the module. */
+static int publish(function *self, PyObject *module, const char *parameters)
+{
+    char path[64], home[64] = "braze";
+    PyOS_snprintf(path, sizeof path, "%s", PyUnicode_AsUTF8(self->path));
+    char *dot = strchr(path, '.');
+    const char *name = dot == NULL ? path : dot + 1;
+    PyTypeObject *owner = strncmp(path, "ndarray.", 8) == 0 ? bz_array_base_type
+                          : strncmp(path, "ufunc.", 6) == 0 ? bz_ufunc_type
+                                                            : NULL;
+    if (dot != NULL && owner == NULL)
+        PyOS_snprintf(home, sizeof home, "braze.%.*s", (int)(dot - path), path);
+    self->dict = Py_BuildValue("{ssssssssss}", "__name__", name, "__qualname__", owner == NULL ? name : path,
+                               "__module__", home, "__doc__", self->def->doc, "__text_signature__", parameters);
+    if (self->dict == NULL)
+        return -1;
+    if (owner != NULL)
+        return PyObject_SetAttrString((PyObject *)owner, name, (PyObject *)self);
+    if (dot != NULL)
+        *dot = '_';
+    return PyModule_AddObjectRef(module, path, (PyObject *)self);
+}
+
+int bz_add_functions(PyObject *module, const bz_function_def *table)
+{
+    static PyTypeObject *type;
+    if (type == NULL && (type = bz_add_type(module, &spec, NULL)) == NULL)
+        return -1;
+    for (const bz_function_def *def = table; def->signature != NULL; def++) {
+        BZ_AUTO function *self = (function *)PyType_GenericAlloc(type, 0);
+        if (self == NULL)
+            return -1;
+        const char *parameters = strchr(def->signature, '(');
+        self->vectorcall = call;
+        self->def = def;
+        self->path = PyUnicode_FromStringAndSize(def->signature, parameters - def->signature);
+        if (self->path == NULL || parse_parameters(self, parameters + 1) < 0 || publish(self, module, parameters) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+PyTypeObject *bz_add_type(PyObject *module, PyType_Spec *type_spec, PyTypeObject *base)
+{
+    BZ_AUTO PyTypeObject *type = (PyTypeObject *)PyType_FromModuleAndSpec(module, type_spec, (PyObject *)base);
+    return type == NULL || PyModule_AddType(module, type) < 0 ? NULL : type;
+}

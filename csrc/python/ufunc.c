@@ -1,0 +1,240 @@
+#include "python/ufunc.h"
+
+#include <structmember.h>
+
+#include "core/errors.h"
+#include "ops/elementwise.h"
+#include "python/convert.h"
+#include "python/module.h"
+
+enum { MAX_OUTPUTS = 2 };
+
+PyTypeObject *bz_ufunc_type;
+
+typedef struct {
+    bz_array *outs[MAX_OUTPUTS]; /* borrowed */
+    bool keeps_arrays;           /* out=... asks for arrays in place of scalars */
+    PyObject *where;
+    PyObject *typing; /* owned: keywords for resolve_dtypes, or NULL */
+    NPY_ORDER order;
+} options;
+
+static int set_typing(options *given, const char *name, PyObject *value)
+{
+    if (value == NULL || (given->typing == NULL && (given->typing = PyDict_New()) == NULL))
+        return -1;
+    return PyDict_SetItemString(given->typing, name, value);
+}
+
+static int read_out(const bz_op_info *op, PyObject *value, options *given)
+{
+    given->keeps_arrays = value == Py_Ellipsis;
+    if (!PyTuple_Check(value) && (op->outputs == 1 || given->keeps_arrays))
+        return bz_parse_out(value, &given->outs[0]);
+    if (!PyTuple_Check(value))
+        return BZ_FAIL(PyExc_TypeError, "'out' must be a tuple of arrays");
+    if (PyTuple_GET_SIZE(value) != op->outputs)
+        return BZ_FAIL(PyExc_ValueError, "The 'out' tuple must have exactly %d entries", op->outputs);
+    for (int i = 0; i < op->outputs; i++)
+        if (bz_parse_out(PyTuple_GET_ITEM(value, i), &given->outs[i]) < 0)
+            return -1;
+    return 0;
+}
+
+/* dtype= fixes the types of the outputs. */
+static int read_dtype(const bz_op_info *op, PyObject *value, options *given)
+{
+    if (value == Py_None)
+        return 0;
+    BZ_AUTO PyObject *signature = PyTuple_New(op->inputs + op->outputs);
+    for (int i = 0; signature != NULL && i < op->inputs + op->outputs; i++)
+        PyTuple_SET_ITEM(signature, i, Py_NewRef(i < op->inputs ? Py_None : value));
+    return set_typing(given, "signature", signature);
+}
+
+static int read_keyword(const bz_op_info *op, PyObject *keyword, PyObject *value, options *given)
+{
+    const char *name = PyUnicode_AsUTF8(keyword);
+    if (name == NULL)
+        return -1;
+    if (strcmp(name, "out") == 0)
+        return given->outs[0] == NULL ? read_out(op, value, given)
+                                      : BZ_FAIL(PyExc_TypeError, "'out' was given by position and by keyword");
+    if (strcmp(name, "dtype") == 0)
+        return read_dtype(op, value, given);
+    if (strcmp(name, "casting") == 0 || strcmp(name, "signature") == 0)
+        return value == Py_None ? 0 : set_typing(given, name, value);
+    if (strcmp(name, "order") == 0)
+        return bz_parse_order(value, &given->order);
+    if (strcmp(name, "where") == 0)
+        given->where = value == Py_True ? NULL : value;
+    else if (strcmp(name, "subok") != 0)
+        return BZ_FAIL(PyExc_TypeError, "%s() got an unexpected keyword argument %R", op->name, keyword);
+    return 0;
+}
+
+static int choose_loop(bz_op op, const bz_input *inputs, const options *given)
+{
+    bz_dtype types[BZ_MAX_INPUTS], outs[MAX_OUTPUTS];
+    for (int i = 0; i < bz_ops[op].inputs; i++)
+        types[i] = inputs[i].dtype;
+    if (given->typing == NULL) {
+        const int loop = bz_resolve_loop(op, types);
+        const bz_array *out = given->outs[!!(bz_ops[op].flags & BZ_SECOND)];
+        if (loop < 0 || out == NULL || bz_can_cast(bz_loops[loop].out, out->dtype, NPY_SAME_KIND_CASTING))
+            return loop;
+    }
+    for (int i = 0; i < bz_ops[op].outputs; i++)
+        outs[i] = given->outs[i] == NULL ? BZ_NO_DTYPE : given->outs[i]->dtype;
+    return bz_resolve_loop_with(op, types, outs, given->typing);
+}
+
+/* Steals `result`, and applies out=, where= and order= to it. */
+static bz_array *finish(bz_array *result, bz_array *out, bz_array *mask, NPY_ORDER order)
+{
+    BZ_AUTO bz_array *owned = result;
+    if (result == NULL)
+        return NULL;
+    if (mask != NULL)
+        BZ_SET(owned, bz_choose((bz_input[]){BZ_IN(mask), BZ_IN(result), BZ_IN(out != NULL ? out : result)}, out));
+    else if (out != NULL)
+        return bz_assign(out, BZ_IN(result)) < 0 ? NULL : BZ_NEWREF(out);
+    if (owned == NULL || out != NULL || order == NPY_KEEPORDER)
+        return BZ_NEWREF(owned);
+    return bz_copy(owned, owned->dtype, order);
+}
+
+static PyObject *wrap(bz_array *result, const bz_array *out, const options *given)
+{
+    return out != NULL || given->keeps_arrays ? (PyObject *)result : bz_result(result);
+}
+
+static bz_array *read_mask(PyObject *where, bz_device *device)
+{
+    BZ_AUTO bz_array *mask = bz_convert(where, device, PyArray_Check(where) ? BZ_NO_DTYPE : BZ_BOOL);
+    return mask == NULL || bz_check_cast(mask->dtype, BZ_BOOL, NPY_SAFE_CASTING) < 0 ? NULL : BZ_NEWREF(mask);
+}
+
+/* All results are computed before any is stored, since an output may be one of the inputs. */
+static PyObject *run_in_steps(bz_op op, const bz_input *inputs, const options *given)
+{
+    const bool pair = bz_ops[op].outputs == 2;
+    const int loop = choose_loop(op, inputs, given),
+              second_loop = pair && loop > 0 ? choose_loop(op + 1, inputs, given) : loop;
+    BZ_AUTO bz_array *first = second_loop < 0 ? NULL : bz_apply_loop(loop, inputs, NULL), *second = NULL, *mask = NULL;
+    if (first == NULL || (pair && (second = bz_apply_loop(second_loop, inputs, NULL)) == NULL) ||
+        (given->where != NULL && (mask = read_mask(given->where, bz_device_of(first))) == NULL))
+        return NULL;
+    BZ_AUTO PyObject *one = wrap(finish(BZ_NEWREF(first), given->outs[0], mask, given->order), given->outs[0], given);
+    if (one == NULL || !pair)
+        return Py_XNewRef(one);
+    PyObject *other = wrap(finish(BZ_NEWREF(second), given->outs[1], mask, given->order), given->outs[1], given);
+    return Py_BuildValue("(ON)", one, other);
+}
+
+static PyObject *run(bz_op op, PyObject *const *objects, const options *given)
+{
+    BZ_OPERANDS(operands);
+    bz_array *out = given->outs[0];
+    if (bz_read_operands(&operands, bz_ops[op].inputs, objects, out == NULL ? NULL : bz_device_of(out)) < 0)
+        return NULL;
+    if (bz_ops[op].outputs > 1 || given->where != NULL || given->order != NPY_KEEPORDER)
+        return run_in_steps(op, operands.inputs, given);
+    const int loop = choose_loop(op, operands.inputs, given);
+    return loop < 0 ? NULL : wrap(bz_apply_loop(loop, operands.inputs, out), out, given);
+}
+
+PyObject *bz_call_ufunc(bz_op op, PyObject *const *inputs, PyObject *out)
+{
+    PyObject *result = run(op, inputs, &(options){.outs = {(bz_array *)out}, .order = NPY_KEEPORDER});
+    if (result != NULL)
+        return result;
+    const int count = bz_ops[op].inputs;
+    PyObject *args[BZ_MAX_INPUTS + 1];
+    memcpy(args, inputs, count * sizeof(PyObject *));
+    args[count] = out;
+    return bz_recover(bz_ops[op].name, args, count + (out != NULL), NULL);
+}
+
+static int read_options(const bz_op_info *op, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+                        options *given)
+{
+    if (count < op->inputs || count > op->inputs + op->outputs)
+        return BZ_FAIL(PyExc_TypeError, "%s() takes from %d to %d positional arguments but %zd were given", op->name,
+                       op->inputs, op->inputs + op->outputs, count);
+    for (int i = op->inputs; i < count; i++)
+        if (bz_parse_out(args[i], &given->outs[i - op->inputs]) < 0)
+            return -1;
+    for (Py_ssize_t k = 0; keywords != NULL && k < PyTuple_GET_SIZE(keywords); k++)
+        if (read_keyword(op, PyTuple_GET_ITEM(keywords, k), args[count + k], given) < 0)
+            return -1;
+    return 0;
+}
+
+static PyObject *call(PyObject *self, PyObject *const *args, size_t flags, PyObject *keywords)
+{
+    const bz_op op = ((bz_ufunc *)self)->op;
+    const Py_ssize_t count = PyVectorcall_NARGS(flags);
+    options given = {.order = NPY_KEEPORDER};
+    PyObject *result = read_options(&bz_ops[op], args, count, keywords, &given) < 0 ? NULL : run(op, args, &given);
+    Py_XDECREF(given.typing);
+    return result != NULL ? result : bz_recover(bz_ops[op].name, args, count, keywords);
+}
+
+int bz_parse_ufunc(PyObject *object, bz_op *op)
+{
+    if (!Py_IS_TYPE(object, bz_ufunc_type))
+        return BZ_FAIL(PyExc_TypeError, "expected a braze.ufunc, got %s", Py_TYPE(object)->tp_name);
+    *op = ((bz_ufunc *)object)->op;
+    return 0;
+}
+
+static const bz_op_info *info_of(PyObject *self) { return &bz_ops[((bz_ufunc *)self)->op]; }
+static PyObject *represent(PyObject *self) { return PyUnicode_FromFormat("<ufunc '%s'>", info_of(self)->name); }
+
+/* The facts about a ufunc are those of NumPy's. */
+static PyObject *get_fact(PyObject *self, void *name) { return PyObject_GetAttrString(info_of(self)->ufunc, name); }
+
+static PyObject *reduce_to_name(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    return PyUnicode_FromString(info_of(self)->name);
+}
+
+#define FACT(name)                       \
+    {                                    \
+        name, get_fact, NULL, NULL, name \
+    }
+static PyGetSetDef attributes[] = {
+    FACT("nin"),       FACT("nout"),           FACT("nargs"),    FACT("ntypes"),  FACT("types"), FACT("identity"),
+    FACT("signature"), FACT("resolve_dtypes"), FACT("__name__"), FACT("__doc__"), {0},
+};
+static PyMethodDef methods[] = {{"__reduce__", reduce_to_name, METH_NOARGS, NULL}, {0}};
+static PyMemberDef members[] = {
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(bz_ufunc, vectorcall), READONLY, NULL},
+    {"__dictoffset__", T_PYSSIZET, offsetof(bz_ufunc, dict), READONLY, NULL},
+    {0},
+};
+static PyType_Slot slots[] = {
+    {Py_tp_call, PyVectorcall_Call}, {Py_tp_repr, represent},    {Py_tp_methods, methods},
+    {Py_tp_members, members},        {Py_tp_getset, attributes}, {0},
+};
+static PyType_Spec spec = {"braze.ufunc", sizeof(bz_ufunc), 0,
+                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+
+int bz_add_ufuncs(PyObject *module)
+{
+    BZ_AUTO PyObject *ufuncs = PyDict_New();
+    if (ufuncs == NULL || (bz_ufunc_type = bz_add_type(module, &spec, NULL)) == NULL)
+        return -1;
+    for (bz_op op = 0; op < BZ_OP_COUNT; op++) {
+        if (bz_ops[op].ufunc == NULL || bz_ops[op].flags & BZ_SECOND)
+            continue;
+        BZ_AUTO bz_ufunc *ufunc = (bz_ufunc *)PyType_GenericAlloc(bz_ufunc_type, 0);
+        if (ufunc == NULL || PyDict_SetItemString(ufuncs, bz_ops[op].name, (PyObject *)ufunc) < 0)
+            return -1;
+        ufunc->vectorcall = call;
+        ufunc->op = op;
+    }
+    return PyModule_AddObjectRef(module, "ufuncs", ufuncs);
+}

@@ -1,0 +1,50 @@
+/* primitives.h: the ops that NumPy has no ufunc for. Both devices compile this text, after types.h. */
+
+static inline c128 op_make_complex(f64 re, f64 im)
+{
+    const c128 z = {re, im};
+    return z;
+}
+
+static inline f64 op_imaginary_part(c128 z) { return z.im; }
+
+/* A rank is the bits of (key, ~position): the best has the highest key and, among equals, comes first. */
+static inline c128 op_rank_unsigned(u64 key, i64 position)
+{
+    return op_make_complex(f64_of_bits(key), f64_of_bits(~(u64)position));
+}
+
+/* Keys rise with the value, both zeros are equal, and NaN is highest. */
+static inline c128 op_rank_real(f64 value, i64 position)
+{
+    const u64 bits = bits_of_f64(value + 0.0);
+    const u64 key = bits ^ ((u64)((i64)bits >> 63) | 1ULL << 63);
+    return op_rank_unsigned(value != value ? ~0ULL : key, position);
+}
+
+static inline c128 op_best_rank(c128 a, c128 b)
+{
+    const u64 key_a = bits_of_f64(a.re), key_b = bits_of_f64(b.re);
+    const int keep = (key_a > key_b) | ((key_a == key_b) & (bits_of_f64(a.im) > bits_of_f64(b.im)));
+    return op_make_complex(keep ? a.re : b.re, keep ? a.im : b.im);
+}
+
+static inline i64 op_rank_position(c128 rank) { return (i64)~bits_of_f64(rank.im); }
+
+/* A scaled number is (mantissa, exponent). Partial products of these cannot overflow, so a parallel
+ * product never meets 0 * inf where the sequential one stays at zero. */
+static inline c128 op_to_scaled(f64 value)
+{
+    int exponent = 0;
+    const f64 mantissa = frexp(value, &exponent);
+    return op_make_complex(mantissa, exponent);
+}
+
+static inline c128 op_scaled_product(c128 a, c128 b)
+{
+    const f64 mantissa = a.re * b.re;
+    const int low = fabs(mantissa) < 0.5;
+    return op_make_complex(low ? mantissa + mantissa : mantissa, a.im + b.im - low);
+}
+
+static inline f64 op_from_scaled(c128 a) { return ldexp(a.re, (int)fmax(fmin(a.im, 4096.0), -4096.0)); }

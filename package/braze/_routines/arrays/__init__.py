@@ -1,0 +1,3 @@
+"""Making, joining, splitting and indexing arrays."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Elementwise mathematics, differences and statistics."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Sorting, searching, sets, quantiles and histograms."""
+
+__all__: list[str] = []

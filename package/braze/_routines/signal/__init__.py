@@ -1,0 +1,3 @@
+"""Convolution, windows and polynomial fits."""
+
+__all__: list[str] = []

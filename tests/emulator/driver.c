@@ -1,0 +1,102 @@
+/* driver.c: a stand-in for libcuda.so.1 with one GPU, whose memory is the host's and whose work is done at once.
+ * A module is the path of a shared library made from kernel.h. */
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { OUT_OF_MEMORY = 2, INVALID_VALUE = 1, NOT_FOUND = 500, PAGE = 4096 };
+
+static const size_t total_bytes = (size_t)4 << 30;
+/* Tests lower this to run out of memory. */
+size_t emulator_free_bytes = (size_t)4 << 30;
+
+static int succeed(void) { return 0; }
+
+static int set(int *out, int value)
+{
+    *out = value;
+    return 0;
+}
+
+int cuInit(unsigned flags) { return flags == 0 ? 0 : INVALID_VALUE; }
+int cuDriverGetVersion(int *version) { return set(version, 13000); }
+int cuDeviceGetCount(int *count) { return set(count, 1); }
+int cuDeviceGet(int *device, int ordinal) { return set(device, ordinal); }
+int cuDeviceGetName(char *name, int length) { return snprintf(name, length, "Emulated GPU") < 0; }
+
+int cuDeviceGetAttribute(int *value, int attribute)
+{
+    static const int values[128] = {[16] = 3, [75] = 9, [87] = 2, [97] = 227 << 10};
+    return set(value, values[attribute]);
+}
+
+int cuDeviceTotalMem(size_t *bytes)
+{
+    *bytes = total_bytes;
+    return 0;
+}
+
+int cuMemGetInfo(size_t *available, size_t *total)
+{
+    *available = emulator_free_bytes;
+    return cuDeviceTotalMem(total);
+}
+
+/* A block ends at a page that cannot be touched, and starts out as garbage. Its size is kept before it. */
+int cuMemAlloc(char **data, size_t bytes)
+{
+    bytes = (bytes + 255) / 256 * 256;
+    if (bytes > emulator_free_bytes)
+        return OUT_OF_MEMORY;
+    const size_t room = (bytes / PAGE + 2) * PAGE;
+    char *pages = mmap(NULL, room + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return OUT_OF_MEMORY;
+    mprotect(pages + room, PAGE, PROT_NONE);
+    *data = memset(pages + room - bytes, 0xdb, bytes);
+    ((size_t *)*data)[-1] = bytes;
+    emulator_free_bytes -= bytes;
+    return 0;
+}
+
+int cuMemFree(char *data)
+{
+    const size_t bytes = ((size_t *)data)[-1], room = (bytes / PAGE + 2) * PAGE;
+    emulator_free_bytes += bytes;
+    return munmap(data + bytes - room, room + PAGE);
+}
+
+int cuMemHostAlloc(void **data, size_t bytes) { return posix_memalign(data, PAGE, bytes); }
+int cuMemcpyHtoDAsync(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes) == NULL; }
+int cuMemcpyDtoHAsync(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes) == NULL; }
+int cuMemsetD8Async(void *data, unsigned char value, size_t bytes) { return memset(data, value, bytes) == NULL; }
+int cuModuleLoadData(void **module, const char *path) { return (*module = dlopen(path, RTLD_NOW)) ? 0 : NOT_FOUND; }
+
+int cuModuleGetFunction(void **function, void *module, const char *name)
+{
+    char symbol[256];
+    snprintf(symbol, sizeof symbol, "launch_%s", name);
+    return (*function = dlsym(module, symbol)) ? 0 : NOT_FOUND;
+}
+
+int cuLaunchKernel(int (*launch)(const unsigned *, void **), unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, void *stream,
+                   void **parameters)
+{
+    (void)stream;
+    if (!grid_x || !grid_y || !grid_z || grid_x > INT32_MAX || grid_y > 65535 || grid_z > 65535 || shared > 227 << 10)
+        return INVALID_VALUE;
+    return launch((unsigned[]){grid_x, grid_y, grid_z, block_x, block_y, block_z}, parameters);
+}
+
+/* Contexts, streams and events have nothing to do here. */
+int cuGetProcAddress_v2(const char *name, void **routine)
+{
+    *routine = dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), name);
+    if (*routine == NULL)
+        *routine = succeed;
+    return 0;
+}

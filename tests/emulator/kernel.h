@@ -1,0 +1,225 @@
+// kernel.h: enough of CUDA C++ for the host's compiler to build braze's kernels, and a scheduler to run them.
+// Blocks run one after another. A block's threads are coroutines that switch only where they wait for each
+// other, and take turns in falling order on every other block, which shows most missing barriers.
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define KERNEL(threads, ...) static void
+#define PARAMETER(type) const type &
+#define DYNAMIC_SHARED(type, name) type *const name = (type *)emulator::dynamic_shared
+#define unrolled_for(...) for (__VA_ARGS__)
+#define __shared__ __thread
+#define __device__
+#define __noinline__
+#define __forceinline__ inline
+#define __restrict__
+
+struct Dimensions {
+    unsigned x, y, z;
+};
+static Dimensions threadIdx, blockIdx, blockDim, gridDim;
+
+namespace emulator
+{
+constexpr unsigned MAX_THREADS = 1024, STACK_BYTES = 64 << 10;
+alignas(16) static char dynamic_shared[227 << 10];
+
+struct Barrier {
+    unsigned arrived, generation, members;
+};
+
+static struct {
+    void *stack;
+    bool done;
+} threads[MAX_THREADS];
+static Barrier block, warps[MAX_THREADS / 32];
+static unsigned long long offers[MAX_THREADS], progress;
+static unsigned current;
+static void *scheduler, **parameters;
+static void (*body)();
+
+// Saves the registers that a call keeps, and continues on another stack. x86-64 only.
+__attribute__((naked, noinline)) static void change_stack(void **, void *)
+{
+    asm("push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15; mov %rsp, (%rdi); mov %rsi, %rsp;"
+        "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret");
+}
+
+static void (*volatile switch_to)(void **, void *) = change_stack;
+inline void yield() { switch_to(&threads[current].stack, scheduler); }
+
+inline void open_if_full(Barrier &barrier)
+{
+    progress++;
+    if (barrier.arrived == barrier.members)
+        barrier = {0, barrier.generation + 1, barrier.members};
+}
+
+inline void wait(Barrier &barrier)
+{
+    const unsigned generation = barrier.generation;
+    barrier.arrived++;
+    for (open_if_full(barrier); barrier.generation == generation;)
+        yield();
+}
+
+static void run_thread()
+{
+    body();
+    threads[current].done = true;
+    block.members--;
+    warps[current / 32].members--;
+    open_if_full(block);
+    open_if_full(warps[current / 32]);
+    yield();
+}
+
+static void run_block(unsigned count, bool falling)
+{
+    static char *stacks = (char *)aligned_alloc(64, MAX_THREADS * STACK_BYTES);
+    block = {0, 0, count};
+    for (unsigned i = 0; i < count; i++) {
+        void **top = (void **)(stacks + (i + 1) * STACK_BYTES - i % 64 * 64) - 2;
+        *top = (void *)run_thread;
+        threads[i] = {top - 6, false};
+        warps[i / 32] = {0, 0, i % 32 + 1};
+    }
+    while (block.members > 0) {
+        const unsigned long long before = progress;
+        for (unsigned turn = 0; turn < count; turn++) {
+            current = falling ? count - 1 - turn : turn;
+            threadIdx = {current % blockDim.x, current / blockDim.x % blockDim.y, current / blockDim.x / blockDim.y};
+            if (!threads[current].done)
+                switch_to(&scheduler, threads[current].stack);
+        }
+        if (progress == before)
+            abort(); // the threads wait for something that will never come
+    }
+}
+
+template <auto FUNCTION, class Argument>
+int launch(void (*)(const Argument &), unsigned limit, const unsigned *shape, void **given)
+{
+    static unsigned blocks_run;
+    const unsigned count = shape[3] * shape[4] * shape[5];
+    if (count == 0 || count > limit)
+        return 1;
+    gridDim = {shape[0], shape[1], shape[2]};
+    blockDim = {shape[3], shape[4], shape[5]};
+    parameters = given;
+    body = [] { FUNCTION(*(const Argument *)parameters[0]); };
+    for (blockIdx.z = 0; blockIdx.z < gridDim.z; blockIdx.z++)
+        for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++)
+            for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++)
+                run_block(count, blocks_run++ % 2);
+    return 0;
+}
+
+// Each lane offers a value, and then looks at those of the whole warp.
+template <class T, class Look> auto exchange(T value, Look look)
+{
+    memcpy(&offers[current], &value, sizeof value);
+    wait(warps[current / 32]);
+    const auto result = look([](unsigned lane) { return *(T *)&offers[current / 32 * 32 + lane % 32]; });
+    wait(warps[current / 32]);
+    return result;
+}
+
+template <class T, class Test> unsigned lanes_where(T value, Test test)
+{
+    return exchange(value, [&](auto of) {
+        unsigned lanes = 0;
+        for (unsigned lane = 0; lane < 32; lane++)
+            lanes |= (unsigned)test(of(lane)) << lane;
+        return lanes;
+    });
+}
+
+inline int lane() { return current % 32; }
+} // namespace emulator
+
+inline void spin() { emulator::yield(); }
+inline void __syncthreads() { emulator::wait(emulator::block); }
+inline void __syncwarp(unsigned = ~0U) { emulator::wait(emulator::warps[emulator::current / 32]); }
+inline void __threadfence() {}
+
+template <class T> T __shfl_sync(unsigned, T value, int lane, int width = 32)
+{
+    return emulator::exchange(value, [=](auto of) { return of((emulator::lane() & -width) + (lane & (width - 1))); });
+}
+template <class T> T __shfl_xor_sync(unsigned all, T value, int bits)
+{
+    return __shfl_sync(all, value, emulator::lane() ^ bits);
+}
+template <class T> T __shfl_up_sync(unsigned all, T value, int distance)
+{
+    return __shfl_sync(all, value, emulator::lane() - (emulator::lane() >= distance ? distance : 0));
+}
+template <class T> T __shfl_down_sync(unsigned all, T value, int distance)
+{
+    return __shfl_sync(all, value, emulator::lane() + (emulator::lane() + distance < 32 ? distance : 0));
+}
+inline unsigned __ballot_sync(unsigned, bool vote)
+{
+    return emulator::lanes_where(vote, [](bool other) { return other; });
+}
+inline bool __any_sync(unsigned all, bool vote) { return __ballot_sync(all, vote) != 0; }
+template <class T> unsigned __match_any_sync(unsigned, T value)
+{
+    return emulator::lanes_where(value, [=](T other) { return other == value; });
+}
+
+inline int __syncthreads_or(int vote)
+{
+    static int result;
+    result |= vote != 0;
+    __syncthreads();
+    const int any = result;
+    __syncthreads();
+    result = 0;
+    __syncthreads();
+    return any;
+}
+
+template <class T, class Change> T replace_value(T *place, Change change)
+{
+    const T before = *place;
+    *place = change(before);
+    return before;
+}
+template <class T, class N> T atomicAdd(T *place, N n)
+{
+    return replace_value(place, [=](T old) { return old + n; });
+}
+template <class T, class N> T atomicOr(T *place, N n)
+{
+    return replace_value(place, [=](T old) { return old | n; });
+}
+template <class T> T atomicMax(T *place, T n)
+{
+    return replace_value(place, [=](T old) { return old > n ? old : n; });
+}
+template <class T> T atomicCAS(T *place, T seen, T n)
+{
+    return replace_value(place, [=](T old) { return old == seen ? n : old; });
+}
+
+inline int __clz(unsigned n) { return n == 0 ? 32 : __builtin_clz(n); }
+inline int __ffs(unsigned n) { return __builtin_ffs(n); }
+inline int __popc(unsigned n) { return __builtin_popcount(n); }
+inline int __popcll(unsigned long long n) { return __builtin_popcountll(n); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
+{
+    return (unsigned __int128)a * b >> 64;
+}
+template <class T> T rsqrt(T x) { return 1 / sqrt(x); }
+
+inline float half_to_float(unsigned short bits) { return *(_Float16 *)&bits; }
+template <class T> unsigned short to_half_bits(T value)
+{
+    const _Float16 half = (_Float16)value;
+    return *(const unsigned short *)&half;
+}
