@@ -1,3 +1,126 @@
-#include "core/fourier.h"
+/* fourier.c: describes arrays to cuFFT as they lie. A plan has one batch axis, so a second becomes a loop. */
+#include "cuda/fourier.h"
 
-const struct bz_fourier bz_cuda_fourier = {0};
+#include "cuda/cufft.h"
+
+enum {
+    FEW_CALLS = 4,                 /* cost less than a copy, whatever their size */
+    WORTHWHILE_BYTES = 4 << 20,    /* of a call that takes longer to run than to start */
+    MAX_POINTS_PER_CALL = 1 << 28, /* bounds the work area, and keeps clear of cuFFT's 32-bit limits */
+};
+
+typedef struct {
+    bz_cufft_job job;
+    bz_fft_batch batch, loop;
+} schedule;
+
+static bool merge_batches(const bz_fft *fft, bz_fft_batches *batches)
+{
+    const bz_array *in = fft->in, *out = fft->out;
+    *batches = (bz_fft_batches){{1, 0, 0}, {1, 0, 0}};
+    if (in->ndim == fft->rank)
+        return true;
+    int order[BZ_MAXDIMS];
+    bz_axes transformed = 0;
+    bz_order_of(out, order);
+    for (int i = 0; i < fft->rank; i++)
+        transformed |= bz_axis_bit(fft->axes[i]);
+    bz_fft_batch *last = &batches->inner;
+    for (int i = in->ndim - 1; i >= 0; i--) {
+        const int d = order[i];
+        if (bz_has_axis(transformed, d) || in->shape[d] == 1)
+            continue;
+        if (in->strides[d] == last->in_step * last->count && out->strides[d] == last->out_step * last->count) {
+            last->count *= in->shape[d];
+            continue;
+        }
+        if (last == &batches->outer)
+            return false;
+        last = last->count == 1 ? last : &batches->outer;
+        *last = (bz_fft_batch){in->shape[d], in->strides[d], out->strides[d]};
+    }
+    return true;
+}
+
+/* cuFFT wants positive strides, each a multiple of the next, and transforms that share no element. */
+static bool describe(const bz_fft *fft, const bz_array *a, int64_t count, int64_t step, bz_cufft_layout *layout)
+{
+    const int64_t itemsize = bz_itemsize(a->dtype), first = a->strides[fft->axes[fft->rank - 1]];
+    if (first <= 0 || first % itemsize != 0)
+        return false;
+    for (int i = fft->rank - 1; i > 0; i--) {
+        const int64_t stride = a->strides[fft->axes[i]], next = a->strides[fft->axes[i - 1]];
+        if (next % stride != 0 || (layout->embed[i] = next / stride) < a->shape[fft->axes[i]])
+            return false;
+    }
+    layout->embed[0] = a->shape[fft->axes[0]];
+    const int64_t span = layout->embed[0] * a->strides[fft->axes[0]];
+    layout->stride = first / itemsize;
+    layout->distance = (count == 1 ? span : step) / itemsize;
+    return count == 1 || (step > 0 && step % itemsize == 0 && (step >= span || step * count <= first));
+}
+
+static bz_cufft_type type_of(const bz_fft *fft)
+{
+    const bool single = bz_real_dtype(fft->out->dtype) == BZ_F32;
+    if (fft->kind == BZ_FFT_FROM_REAL)
+        return single ? BZ_CUFFT_R2C : BZ_CUFFT_D2Z;
+    if (fft->kind == BZ_FFT_TO_REAL)
+        return single ? BZ_CUFFT_C2R : BZ_CUFFT_Z2D;
+    return single ? BZ_CUFFT_C2C : BZ_CUFFT_Z2Z;
+}
+
+static bool schedule_calls(const bz_fft *fft, const bz_fft_batches *batches, schedule *calls)
+{
+    const bz_array *in = fft->in, *out = fft->out;
+    if (fft->kind == BZ_FFT_TO_REAL ? !fft->disposable : fft->kind != BZ_FFT_FROM_REAL && in->dtype != out->dtype)
+        return false;
+    const bool pays = batches->outer.count <= FEW_CALLS ||
+                      out->size * bz_itemsize(out->dtype) / batches->outer.count >= WORTHWHILE_BYTES;
+    *calls = (schedule){.job = {.rank = fft->rank, .type = type_of(fft)},
+                        .batch = pays ? batches->inner : batches->outer,
+                        .loop = pays ? batches->outer : batches->inner};
+    for (int i = 0; i < fft->rank; i++)
+        calls->job.lengths[i] = fft->lengths[i];
+    /* Real data too must be aligned as complex. */
+    const uintptr_t misaligned = 2 * (uintptr_t)bz_itemsize(bz_real_dtype(in->dtype)) - 1;
+    return (pays || calls->loop.count <= FEW_CALLS) && (((uintptr_t)in->buffer->data + in->offset) & misaligned) == 0 &&
+           ((calls->loop.in_step | calls->loop.out_step) & misaligned) == 0 &&
+           describe(fft, in, calls->batch.count, calls->batch.in_step, &calls->job.in) &&
+           describe(fft, out, calls->batch.count, calls->batch.out_step, &calls->job.out);
+}
+
+static int make_calls(bz_gpu *gpu, const bz_fft *fft, schedule *calls)
+{
+    const bz_fft_batch *batch = &calls->batch, *loop = &calls->loop;
+    /* An even number, so that real data stays aligned. */
+    const int64_t most = 2 * bz_max(MAX_POINTS_PER_CALL / 2 / bz_product(fft->rank, fft->lengths), 1);
+    for (int64_t turn = 0; turn < loop->count; turn++) {
+        for (int64_t first = 0; first < batch->count; first += most) {
+            calls->job.batch = bz_min(most, batch->count - first);
+            if (bz_cufft_execute(gpu, &calls->job, bz_data(fft->in) + turn * loop->in_step + first * batch->in_step,
+                                 bz_data(fft->out) + turn * loop->out_step + first * batch->out_step,
+                                 fft->kind == BZ_FFT_INVERSE) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static bool accepts(const bz_fft *fft)
+{
+    bz_fft_batches batches;
+    schedule calls;
+    return merge_batches(fft, &batches) && schedule_calls(fft, &batches, &calls);
+}
+
+static int run(bz_device *device, const bz_fft *fft)
+{
+    bz_fft_batches batches;
+    schedule calls;
+    merge_batches(fft, &batches);
+    schedule_calls(fft, &batches, &calls);
+    return bz_buffer_allocate(fft->out->buffer) < 0 || make_calls(bz_gpu_of(device), fft, &calls) < 0 ? -1 : 1;
+}
+
+const struct bz_fourier bz_cuda_fourier = {accepts, run};

@@ -1,0 +1,246 @@
+#include "ops/fft.h"
+
+#include "core/views.h"
+#include "ops/elementwise.h"
+
+/* A transform under way. */
+typedef struct {
+    bz_array *a;     /* owned; NULL after a failure */
+    bool is_ours;    /* `a` is dense, and nobody else can see it */
+    bool rearranged; /* `a` has left the memory order of the input */
+    bz_dtype dtype;  /* complex, in the working precision */
+    bz_fft_scaling scaling;
+    double factor; /* scaling that the device has left undone */
+} progress;
+
+/* Steals a new array. */
+static int advance(progress *state, bz_array *next)
+{
+    BZ_SET(state->a, next);
+    state->is_ours = true;
+    return next == NULL ? -1 : 0;
+}
+
+static int convert(progress *state, bz_dtype dtype)
+{
+    return state->a->dtype == dtype ? 0 : advance(state, bz_copy(state->a, dtype, NPY_KEEPORDER));
+}
+
+static bz_array *empty_in_order_of(const bz_array *a, bz_dtype dtype, const int64_t *dims)
+{
+    int order[BZ_MAXDIMS];
+    if (a->ndim > 1)
+        bz_order_of(a, order);
+    return bz_empty(bz_device_of(a), dtype, a->ndim, dims, a->ndim > 1 ? order : NULL);
+}
+
+/* Cuts the array to `dims`, and pads it with zeros into an array of `dtype` where it is short. */
+static int resize(progress *state, const int64_t *dims, bz_dtype dtype)
+{
+    const int ndim = state->a->ndim;
+    for (int d = 0; d < ndim; d++) {
+        if (state->a->shape[d] > dims[d] && advance(state, bz_slice(state->a, d, 0, dims[d], 1)) < 0)
+            return -1;
+        state->is_ours &= state->a->base == NULL;
+    }
+    if (bz_has_shape(state->a, ndim, dims))
+        return 0;
+    BZ_AUTO bz_array *padded = empty_in_order_of(state->a, dtype, dims), *rest = BZ_NEWREF(padded);
+    for (int d = 0; d < ndim; d++) {
+        const int64_t length = state->a->shape[d];
+        BZ_AUTO bz_array *margin = bz_slice(rest, d, length, dims[d] - length, 1);
+        if (bz_assign(margin, BZ_IN(0)) < 0)
+            return -1;
+        BZ_SET(rest, bz_slice(rest, d, 0, length, 1));
+    }
+    return bz_assign(rest, BZ_IN(state->a)) < 0 ? -1 : advance(state, BZ_NEWREF(padded));
+}
+
+/* NumPy ignores the imaginary parts of the bins that are their own mirror images; cuFFT does not. */
+static int make_end_bins_real(bz_array *a, int axis, int64_t length)
+{
+    BZ_AUTO bz_array *ends = bz_complex_part(a, 1);
+    BZ_SET(ends, bz_slice(ends, axis, 0, 2 - length % 2, length / 2));
+    return bz_assign(ends, BZ_IN(0));
+}
+
+static int run(progress *state, const bz_fft *fft)
+{
+    if (fft->kind == BZ_FFT_TO_REAL && fft->disposable &&
+        make_end_bins_real(fft->in, fft->axes[0], fft->lengths[0]) < 0)
+        return -1;
+    BZ_LOCKED(device, bz_device_of(fft->in));
+    if (device == NULL || bz_realize(fft->in, fft->disposable ? BZ_TO_WRITE : BZ_TO_READ) < 0)
+        return -1;
+    const int unscaled = device->backend->fourier->run(device, fft);
+    if (unscaled > 0)
+        state->factor *= bz_fft_factor(fft);
+    return unscaled < 0 ? -1 : advance(state, BZ_NEWREF(fft->out));
+}
+
+/* Transforms `rank` axes of the array as it lies. Returns `rank`, or 0 if the device cannot. */
+static int attempt(progress *state, bz_fft_kind kind, int rank, const int *axes, const int64_t *lengths)
+{
+    bz_array *a = state->a;
+    bz_fft fft = {.kind = kind, .scaling = state->scaling, .rank = rank, .in = a, .disposable = state->is_ours};
+    int64_t dims[BZ_MAXDIMS];
+    bz_copy_dims(a->ndim, dims, a->shape);
+    for (int i = 0; i < rank; i++)
+        fft.lengths[i] = dims[axes[i]] = lengths[fft.axes[i] = axes[i]];
+    if (kind == BZ_FFT_FROM_REAL)
+        dims[axes[rank - 1]] = dims[axes[rank - 1]] / 2 + 1;
+    const bz_dtype dtype = kind == BZ_FFT_TO_REAL ? bz_real_dtype(state->dtype) : state->dtype;
+    BZ_AUTO bz_array *out = state->is_ours && a->dtype == dtype ? BZ_NEWREF(a) : empty_in_order_of(a, dtype, dims);
+    if ((fft.out = out) == NULL)
+        return -1;
+    if (!bz_device_of(a)->backend->fourier->accepts(&fft))
+        return 0;
+    return run(state, &fft) < 0 ? -1 : rank;
+}
+
+/* Takes as many of the last of `axes` as the device accepts together. */
+static int attempt_most(progress *state, bz_fft_kind kind, int count, const int *axes, const int64_t *lengths)
+{
+    int done = 0;
+    for (int rank = (int)bz_min(count, BZ_MAX_FFT_RANK); rank > 0 && done == 0; rank--)
+        done = attempt(state, kind, rank, axes + count - rank, lengths);
+    return done;
+}
+
+/* A copy with `axes` side by side. They go last if the fastest axis is among them, so that rows stay whole. */
+static int gather_axes(progress *state, int rank, const int *axes)
+{
+    const bz_array *a = state->a;
+    int before[BZ_MAXDIMS], order[BZ_MAXDIMS];
+    bz_axes chosen = 0;
+    bool last = false;
+    bz_order_of(a, before);
+    for (int i = 0; i < rank; i++)
+        chosen |= bz_axis_bit(axes[i]);
+    for (int i = 0; i < a->ndim; i++)
+        last = a->shape[before[i]] == 1 ? last : bz_has_axis(chosen, before[i]);
+    memcpy(order + (last ? a->ndim - rank : 0), axes, rank * sizeof *axes);
+    for (int i = 0, place = last ? 0 : rank; i < a->ndim; i++)
+        if (!bz_has_axis(chosen, before[i]))
+            order[place++] = before[i];
+    state->rearranged = true;
+    BZ_AUTO bz_array *copy = bz_empty(bz_device_of(a), a->dtype, a->ndim, a->shape, order);
+    return bz_assign(copy, BZ_IN(state->a)) < 0 ? -1 : advance(state, BZ_NEWREF(copy));
+}
+
+/* Transforms some of the last of `axes`, copying only if it must, and returns their number. */
+static int step(progress *state, bz_fft_kind kind, int count, const int *axes, const int64_t *lengths)
+{
+    const bz_dtype real = bz_real_dtype(state->dtype), dtype = kind == BZ_FFT_FROM_REAL ? real : state->dtype;
+    const bool offered = state->a->dtype == dtype || (state->a->dtype == real && kind != BZ_FFT_TO_REAL);
+    int done = offered ? attempt_most(state, kind, count, axes, lengths) : 0;
+    if (done == 0 && state->a->dtype != dtype)
+        done = convert(state, dtype) < 0 ? -1 : attempt_most(state, kind, count, axes, lengths);
+    if (done != 0)
+        return done;
+    const int rank = (int)bz_min(count, BZ_MAX_FFT_RANK);
+    if (gather_axes(state, rank, axes + count - rank) < 0)
+        return -1;
+    done = attempt(state, kind, rank, axes + count - rank, lengths);
+    if (done == 0)
+        PyErr_SetString(PyExc_SystemError, "a device refused a dense Fourier transform");
+    return done == 0 ? -1 : done;
+}
+
+/* Lists the axes that are longer than one, from the slowest to the fastest. */
+static int sort_axes(const bz_array *a, bz_axes chosen, int *axes)
+{
+    int count = 0;
+    for (int d = 0; d < a->ndim; d++) {
+        if (!bz_has_axis(chosen, d) || a->shape[d] == 1)
+            continue;
+        int place = count++;
+        for (; place > 0 && bz_abs(a->strides[axes[place - 1]]) < bz_abs(a->strides[d]); place--)
+            axes[place] = axes[place - 1];
+        axes[place] = d;
+    }
+    return count;
+}
+
+/* Transforms distinct axes, of which the last is the real one if `kind` has one. */
+static int transform(progress *state, bz_fft_kind kind, int count, const int *given, const int64_t *given_lengths)
+{
+    const bz_dtype real = bz_real_dtype(state->dtype);
+    const int last = given[count - 1];
+    int64_t lengths[BZ_MAXDIMS], dims[BZ_MAXDIMS];
+    bz_axes complex_axes = 0;
+    bz_copy_dims(state->a->ndim, dims, state->a->shape);
+    for (int i = 0; i < count; i++) {
+        lengths[given[i]] = dims[given[i]] = given_lengths[i];
+        complex_axes |= i < count - 1 || kind <= BZ_FFT_INVERSE ? bz_axis_bit(given[i]) : 0;
+    }
+    if (kind == BZ_FFT_TO_REAL)
+        dims[last] = dims[last] / 2 + 1;
+    if (resize(state, dims, kind == BZ_FFT_FROM_REAL ? real : state->dtype) < 0)
+        return -1;
+    if (state->a->size == 0) {
+        dims[last] = kind == BZ_FFT_FROM_REAL ? lengths[last] / 2 + 1 : lengths[last];
+        return advance(state, empty_in_order_of(state->a, kind == BZ_FFT_TO_REAL ? real : state->dtype, dims));
+    }
+    int axes[BZ_MAXDIMS], left = sort_axes(state->a, complex_axes, axes), done = 0;
+    if (kind == BZ_FFT_FROM_REAL && lengths[last] > 1) {
+        axes[left++] = last;
+        done = step(state, kind, left, axes, lengths);
+    }
+    const bz_fft_kind direction = kind == BZ_FFT_INVERSE || kind == BZ_FFT_TO_REAL ? BZ_FFT_INVERSE : BZ_FFT_FORWARD;
+    while (done >= 0 && (left -= done) > 0)
+        done = step(state, direction, left, axes, lengths);
+    if (done >= 0 && kind == BZ_FFT_TO_REAL && lengths[last] > 1)
+        done = step(state, kind, 1, &last, lengths);
+    return done < 0 ? -1 : convert(state, kind == BZ_FFT_TO_REAL ? real : state->dtype);
+}
+
+static int transform_all(progress *state, const bz_fft_request *request)
+{
+    const bz_fft_kind kind = request->kind;
+    const int count = request->count;
+    bz_axes seen = 0;
+    for (int i = 0; i < count; i++)
+        seen |= bz_axis_bit(request->axes[i]);
+    if (__builtin_popcountll(seen) == count)
+        return transform(state, kind, count, request->axes, request->lengths);
+    /* With a repeated axis the order matters: NumPy starts from the last, unless that makes the result real. */
+    for (int turn = 0; turn < count; turn++) {
+        const int i = kind == BZ_FFT_TO_REAL ? turn : count - 1 - turn;
+        const bz_fft_kind other = kind == BZ_FFT_TO_REAL ? BZ_FFT_INVERSE : BZ_FFT_FORWARD;
+        if (transform(state, i == count - 1 || kind <= BZ_FFT_INVERSE ? kind : other, 1, &request->axes[i],
+                      &request->lengths[i]) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Scales in place, unless the same pass can bring back the memory order of `input`. */
+static int finish(progress *state, const bz_array *input)
+{
+    bz_array *a = state->a;
+    if (state->factor == 1)
+        return state->is_ours ? 0 : advance(state, bz_copy(a, a->dtype, NPY_KEEPORDER));
+    BZ_AUTO bz_array *out =
+        state->is_ours && !state->rearranged ? BZ_NEWREF(a) : empty_in_order_of(input, a->dtype, a->shape);
+    const int loop = bz_find_loop(BZ_MULTIPLY, (bz_dtype[]){a->dtype, a->dtype});
+    return out == NULL ? -1 : advance(state, bz_apply_loop(loop, (bz_input[]){BZ_IN(a), BZ_IN(state->factor)}, out));
+}
+
+bz_array *bz_fourier_transform(bz_array *a, const bz_fft_request *request)
+{
+    if (a == NULL)
+        return NULL;
+    const bool to_real = request->kind == BZ_FFT_TO_REAL;
+    progress state = {.a = BZ_NEWREF(a), .scaling = request->scaling, .factor = 1};
+    state.dtype = a->dtype == BZ_F16 || bz_real_dtype(a->dtype) == BZ_F32 ? BZ_C64 : BZ_C128;
+    const bool conjugates_first = request->conjugates && to_real && bz_is_complex(a->dtype);
+    if ((conjugates_first && advance(&state, bz_unary(BZ_CONJUGATE, a)) < 0) || transform_all(&state, request) < 0 ||
+        finish(&state, a) < 0)
+        Py_CLEAR(state.a);
+    else if (request->conjugates && !to_real)
+        advance(&state, bz_unary(BZ_CONJUGATE, state.a));
+    else if (to_real && a->dtype == BZ_F16 && request->count == 1)
+        convert(&state, BZ_F16);
+    return state.a;
+}

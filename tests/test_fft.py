@@ -1,0 +1,178 @@
+"""braze.fft against numpy.fft."""
+
+import itertools
+import pickle
+
+import braze
+import numpy
+import pytest
+from braze import _core
+from oracle import DTYPES, assert_matches, check, check_raises, sample
+
+ONE_AXIS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
+MANY_AXES = ["fftn", "ifftn", "rfftn", "irfftn"]
+LAYOUTS = {
+    "dense": lambda a: a,
+    "fortran": lambda a: a.T,
+    "mixed": lambda a: a.swapaxes(0, 1),
+    "stepped": lambda a: a[::2, ..., ::3],
+    "shifted": lambda a: a[1:, ..., 1:],
+    "reversed": lambda a: a[::-1, ..., ::-1],
+}
+
+
+def data_for(name, shape, single=False):
+    real = name.startswith(("rfft", "ihfft"))
+    return sample(shape, [["complex128", "complex64"], ["float64", "float32"]][real][single])
+
+
+def check_transform(name, x, *args, view=lambda a: a, **options):
+    """Within rounding of NumPy, measured against the largest value, and with the input left as it was."""
+    want = getattr(numpy.fft, name)(view(x), *args, **options)
+    a = braze.asarray(x)
+    assert_matches(getattr(braze.fft, name)(view(a), *args, **options), want, 16, numpy.abs(want).max(initial=0))
+    assert_matches(a, x)
+
+
+def test_every_name_is_there():
+    assert sorted(braze.fft.__all__) == sorted(numpy.fft.__all__)
+    assert pickle.loads(pickle.dumps(braze.fft.rfft2)) is braze.fft.rfft2
+
+
+@pytest.mark.parametrize("name", ONE_AXIS)
+def test_lengths_and_norms(name):
+    for n, norm in itertools.product([None, 1, 2, 3, 7, 16, 33], [None, "ortho", "forward"]):
+        check_transform(name, data_for(name, (3, 16)), n, norm=norm)
+
+
+@pytest.mark.parametrize("name", ONE_AXIS)
+def test_dtypes(name):
+    for dtype in DTYPES[: -2 if name in ("rfft", "ihfft") else None]:
+        check_transform(name, sample(16, dtype))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", MANY_AXES)
+def test_any_axes_of_any_layout(name, layout):
+    x = data_for(name, (6, 5, 9), single=layout in ("dense", "shifted"))
+    for axes in [(0,), (1,), (2,), (0, 1), (1, 2), (0, 2), (2, 1), (1, 0), (0, 1, 2), (2, 0, 1)]:
+        check_transform(name, x, axes=axes, view=LAYOUTS[layout])
+
+
+@pytest.mark.parametrize("name", MANY_AXES)
+def test_odd_requests(name):
+    x = data_for(name, (3, 4, 1, 5, 6))
+    check_transform(name, x)
+    check_transform(name, x, (2, 7, 4), (0, 3, 4), norm="ortho")
+    check_transform(name, x, (-1, 1), (1, 4))
+    check_transform(name, x, (3, 8, 5), (1, 3, 1))
+    check_transform(name, x, axes=[3])
+    check_transform(name[:-1] + "2", x, (4, 4))
+    check_transform(name[:-1] + "2", x[:0])
+    check_transform(name, x[:, :0], (3, 4), (1, 0))
+    with pytest.warns(DeprecationWarning, match="axes"):
+        check_transform(name, x, (4, 4))
+
+
+@pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
+def test_stacks_that_need_several_calls(name):
+    for shape in [(3, 12, 10), (10, 12, 2), (4, 5, 3)]:
+        check_transform(name, data_for(name, shape), axis=1)
+
+
+def test_overlapping_and_repeated_rows():
+    x = sample(100)
+    frames = _core.strided_view(braze.asarray(x), (22, 16), (32, 8))
+    want = numpy.fft.rfft(numpy.lib.stride_tricks.sliding_window_view(x, 16)[::4])
+    assert_matches(braze.fft.rfft(frames), want, 16, 16)
+    check(lambda xp, a: xp.fft.fft2(xp.broadcast_to(a, (4, 8))), sample(8, "complex64"), ulps=16, scale=32)
+
+
+@pytest.mark.parametrize("n", [8192, 16384, 4099])
+def test_irfft_ignores_the_imaginary_parts_of_the_end_bins(n):
+    x = sample((2, n // 2 + 1), "complex64")
+    x[:, [0, -1]] += 5000j
+    check_transform("irfft", x, n)
+    check_transform("irfft2", x, (2, n))
+
+
+def test_results_are_new_and_keep_the_memory_order():
+    a = braze.asarray(sample((6, 1), "complex128"))
+    braze.fft.fft(a)[:] = 0
+    assert_matches(a, sample((6, 1), "complex128"))
+    assert braze.fft.ifft2(braze.ones((6, 8)).T).strides == (16, 128)
+
+
+def test_writes_after_a_transform_do_not_reach_it():
+    def program(xp, a):
+        a *= 2
+        spectrum = xp.fft.ifft(a)
+        a += 1
+        return spectrum, a
+
+    check(program, sample(32, "complex128"), ulps=16, scale=1)
+
+
+def test_out():
+    def program(xp, a):
+        wide = xp.zeros((4, 16), complex)
+        assert xp.fft.ifft(a, out=a) is a
+        xp.fft.rfft(a.real, 14, out=wide[:, ::2])
+        return a, wide, xp.fft.fftn(a, out=a.T.copy().T)
+
+    check(program, sample((4, 8), "complex128"), ulps=16, scale=8)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        lambda xp, a: xp.fft.fft(a, 0),
+        lambda xp, a: xp.fft.fft(a, 2.5),
+        lambda xp, a: xp.fft.fft(a[:, :0]),
+        lambda xp, a: xp.fft.fft(a, axis=2),
+        lambda xp, a: xp.fft.fft(a[0, 0]),
+        lambda xp, a: xp.fft.fft(a, norm="unit"),
+        lambda xp, a: xp.fft.fft(a, out=a),
+        lambda xp, a: xp.fft.rfft(a, out=a + 0j),
+        lambda xp, a: xp.fft.rfft(a + 1j),
+        lambda xp, a: xp.fft.irfft(a[:, :1]),
+        lambda xp, a: xp.fft.fft2(a[0]),
+        lambda xp, a: xp.fft.fftn(a, (2,), (0, 1)),
+        lambda xp, a: xp.fft.fftfreq(2.0),
+        lambda xp, a: xp.fft.fftshift(a, 2),
+    ],
+)
+def test_bad_input(program):
+    check_raises(program, sample((3, 4)))
+
+
+@pytest.mark.parametrize("n", [1, 8, 9])
+def test_frequencies_and_shifts(n):
+    check(lambda xp: (xp.fft.fftfreq(n, 0.3), xp.fft.rfftfreq(n, 2)))
+    for axes in [None, 1, (0,), [-1, 0]]:
+        check(lambda xp, a, axes: (xp.fft.fftshift(a, axes), xp.fft.ifftshift(a, axes)), sample((n, 5)), axes)
+
+
+def test_scaling_fuses_with_what_follows():
+    a = braze.asarray(sample((64, 64), "complex64"))
+    power = abs(braze.fft.ifft(a)) ** 2
+    assert len(_core.pending_kernels(power)) == 1
+
+
+@pytest.mark.gpu
+def test_more_plans_than_the_cache_holds():
+    for n in [*range(2, 72), 2]:
+        check_transform("fft", sample(n, "complex64"))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_no_axis_of_a_large_array_is_copied(axis):
+    x = sample((6, 600, 500), "complex128")
+    a = braze.asarray(x)
+    braze.synchronize()
+    before = _core.statistics()["kernels"]
+    spectrum = braze.fft.fft(a, axis=axis)
+    braze.synchronize()
+    assert _core.statistics()["kernels"] == before
+    assert_matches(spectrum, numpy.fft.fft(x, axis=axis), 16, 100)
