@@ -1,0 +1,131 @@
+"""Reads the arguments that many routines share, and hands back their results."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy
+
+from braze import _core
+from braze._core import array_base, as_array, ndarray
+
+NOT_GIVEN: Any = numpy._NoValue  # type: ignore[attr-defined]
+NUMBERS = (int, float, complex, numpy.number, numpy.bool_)
+EVERYTHING = slice(None)
+
+
+def device_among(objects: Iterable[Any]) -> _core.Device | None:
+    """The device of the first device array, if there is one."""
+    for value in objects:
+        if isinstance(value, array_base):
+            return value.device
+    return None
+
+
+def beside(model: array_base, value: Any, dtype: Any = None) -> Any:
+    """`value` as an array. What is still on the host goes to the device of `model`."""
+    return as_array(value, dtype, None if isinstance(value, array_base) else model.device)
+
+
+def as_arrays(objects: Sequence[Any]) -> list[Any]:
+    """Each object as an array. What is still on the host goes where the others are."""
+    device = device_among(objects)
+    return [as_array(value, None, None if isinstance(value, array_base) else device) for value in objects]
+
+
+def as_operands(*objects: Any) -> list[Any]:
+    """Like `as_arrays`, but numbers stay on the host, where they cost no transfer and may be weakly typed."""
+    device = device_among(objects)
+    return [value if isinstance(value, _OPERANDS) else as_array(value, None, device) for value in objects]
+
+
+_OPERANDS = (array_base, *NUMBERS)
+
+
+def promoted(*operands: Any) -> numpy.dtype:
+    """The dtype that arrays, numbers and dtypes have in common."""
+    return numpy.result_type(*[value.dtype if isinstance(value, array_base) else value for value in operands])
+
+
+def device_dtype(dtype: Any) -> numpy.dtype:
+    """`numpy.dtype(dtype)`, which must be one that devices have."""
+    dtype = numpy.dtype(dtype)
+    if dtype.char not in "?bhilqBHILQefdFD" or not dtype.isnative:
+        raise _core.Unsupported(f"devices have no {dtype} arrays")
+    return dtype
+
+
+def on_host(value: Any) -> Any:
+    """`value`, downloaded if it is on a device. For arguments that decide a shape."""
+    if not isinstance(value, array_base):
+        return value
+    return _core.host_scalar(value) if value.ndim == 0 else value.get()
+
+
+def fetch(*values: array_base) -> list[int]:
+    """Several device integers or flags, for the price of one wait."""
+    together = _core.empty(len(values), numpy.int64, device=values[0].device)
+    for position, value in enumerate(values):
+        together[position] = value
+    return together.get().tolist()
+
+
+def along(axis: int, item: Any) -> tuple[Any, ...]:
+    """The key that applies `item` to one axis."""
+    return (EVERYTHING,) * axis + (item,)
+
+
+def with_length(shape: tuple[int, ...], axis: int, *lengths: int) -> tuple[int, ...]:
+    """`shape` with any number of lengths in place of one axis."""
+    return shape[:axis] + lengths + shape[axis + 1 :]
+
+
+def positions(model: array_base, axis: int, length: int, start: int = 0) -> ndarray:
+    """Consecutive integers along `axis`, shaped to broadcast against `model`."""
+    after = model.ndim - 1 - axis
+    return _core.counting((length,) + (1,) * after, (1,) + (0,) * after, start, model.device)
+
+
+def flat_positions(model: array_base) -> ndarray:
+    """The position of each element of `model` in C order."""
+    steps, step = [], 1
+    for length in reversed(model.shape):
+        steps.append(step)
+        step *= length
+    return _core.counting(model.shape, steps[::-1], 0, model.device)
+
+
+def writable(name: str, target: Any) -> ndarray:
+    """Checks an argument that is to be changed in place."""
+    if isinstance(target, ndarray):
+        if not target._writeable:
+            raise ValueError(f"{name}: the destination is read-only")
+        return target
+    if isinstance(target, numpy.ndarray):
+        raise _core.Unsupported("the destination is a NumPy array")
+    raise TypeError(f"{name}: the destination must be an array, not {type(target).__name__}")
+
+
+def check_cast(name: str, source: numpy.dtype, target: numpy.dtype, casting: Any) -> None:
+    """Raises TypeError if the rule `casting` forbids the cast."""
+    if casting == "same_value":
+        raise _core.Unsupported("casting='same_value' is checked by NumPy")
+    if not numpy.can_cast(source, target, casting):
+        raise TypeError(
+            f"{name}: Cannot cast array data from {source!r} to {target!r} according to the rule {casting!r}"
+        )
+
+
+def scalar_if_0d(result: Any) -> Any:
+    """A device scalar in place of an array with no axes."""
+    return result if result.ndim else result[()]
+
+
+def deliver(name: str, result: Any, out: Any, casting: str = "unsafe") -> Any:
+    """`out` with `result` stored in it, or without one the result as NumPy would return it."""
+    if out is None:
+        return result if result.ndim else result[()]
+    if writable(name, out).shape != result.shape:
+        raise ValueError(f"{name}: `out` has shape {out.shape}, but the result has shape {result.shape}")
+    check_cast(name, result.dtype, out.dtype, casting)
+    out[...] = result
+    return out
