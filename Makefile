@@ -1,0 +1,95 @@
+# Each target sets up .venv by itself. `make PYTHON=python3 ...` uses that environment instead, and no network.
+#
+#   make demo     analyse real measurements, and compare with NumPy
+#   make test     run the tests and doctests on every device present
+#   make lint     check the Python, C and CUDA sources
+#   make bench    time braze beside CuPy, PyTorch and JAX (needs a GPU)
+#
+# ARGS="..." is passed on to the demo, to pytest or to the benchmark.
+
+.PHONY: demo test lint lint-python lint-c bench install install-peers clean
+.DELETE_ON_ERROR:
+MAKEFLAGS += --no-print-directory
+
+C_SOURCES := $(shell find csrc -name '*.c' | sort)
+BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc kernels)
+FORMATTED := $(shell find csrc kernels tests -name '*.[ch]' -o -name '*.cuh' | sort)
+
+# Each LLVM release formats and warns a little differently, so one is named.
+LLVM := 14
+llvm_tool = $(or $(shell command -v $(1)-$(LLVM)),$(2))
+
+ifeq ($(origin PYTHON),command line)
+
+CLANG_FORMAT := $(call llvm_tool,clang-format,clang-format)
+CLANG_TIDY := $(call llvm_tool,clang-tidy,clang-tidy)
+
+install:
+	$(PYTHON) -m pip install --quiet --no-index --no-build-isolation --no-deps .
+
+else
+
+PYTHON := .venv/bin/python
+CLANG_FORMAT := $(call llvm_tool,clang-format,.venv/bin/clang-format)
+CLANG_TIDY := $(call llvm_tool,clang-tidy,.venv/bin/clang-tidy)
+
+install: .venv/installed
+	@$(PYTHON) tools/install_for_gpu.py
+
+install-peers: install
+	@$(PYTHON) tools/install_for_gpu.py --peers
+
+lint: $(filter .venv/%,$(CLANG_FORMAT) $(CLANG_TIDY))
+
+.venv/bin/pip:
+	python3 -m venv .venv
+
+.venv/installed: $(BUILD_INPUTS) | .venv/bin/pip
+	$(PYTHON) -m pip install --quiet --editable '.[demo,test,lint]'
+	@touch $@
+
+.venv/bin/clang-%: | .venv/installed
+	$(PYTHON) -m pip install --quiet 'clang-$*==$(LLVM).*'
+
+endif
+
+demo: install
+	$(PYTHON) demos/analyse.py $(ARGS)
+
+test: install
+	$(PYTHON) -m pytest $(ARGS)
+
+bench: install install-peers
+	$(PYTHON) demos/benchmarks/run.py $(ARGS)
+
+lint: install
+	@$(MAKE) --keep-going --jobs=$$(nproc) --output-sync lint-python lint-c
+
+lint-python:
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+
+lint-c: $(C_SOURCES:%.c=build/lint/%.o) $(C_SOURCES:%.c=build/lint/%.tidy)
+	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)
+	@echo "The C is formatted, and clean under $(CC) and clang-tidy."
+
+# The build's own flags, since some warnings come only from the optimiser.
+build/lint/flags: setup.py $(shell find kernels -type f)
+	@mkdir -p $(@D)
+	@$(PYTHON) -c 'import setup; print(setup.kernel_files_header())' > $(@D)/kernel_files.h
+	@$(PYTHON) -c 'import numpy, setup, sysconfig; print(*setup.FLAGS, "-Icsrc -Ikernels -I$(@D) -Wall -Wextra", \
+		"-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))' > $@
+
+build/lint/%.o: %.c build/lint/flags
+	@mkdir -p $(@D)
+	@$(CC) @build/lint/flags -Werror -MMD -MP -c $< -o $@
+
+build/lint/%.tidy: build/lint/%.o .clang-tidy
+	@$(CLANG_TIDY) --quiet $*.c -- $$(cat build/lint/flags) -fno-caret-diagnostics
+	@touch $@
+
+-include $(C_SOURCES:%.c=build/lint/%.d)
+
+clean:
+	rm -rf build dist package/*.egg-info package/braze/*.so .venv/installed

@@ -1,0 +1,73 @@
+"""What happens on a machine that has a driver but not NVIDIA's libraries."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from cuda import pathfinder
+
+import braze
+from braze import _libraries
+
+INSTALLER = Path(__file__).parent.parent / "tools" / "install_for_gpu.py"
+
+
+@pytest.fixture
+def installed(monkeypatch):
+    """The libraries that can be found, as a dict of paths that starts empty."""
+    paths = {}
+
+    def load(library):
+        if library not in paths:
+            raise pathfinder.DynamicLibNotFoundError(library)
+        return SimpleNamespace(abs_path=paths[library])
+
+    monkeypatch.setattr(pathfinder, "load_nvidia_dynamic_lib", load)
+    _libraries.locate.cache_clear()
+    yield paths
+    _libraries.locate.cache_clear()
+
+
+@pytest.mark.parametrize("library", ["nvrtc", "cublas", "cufft", "cusolver"])
+@pytest.mark.parametrize(("driver", "extra"), [(12040, "cuda12"), (13000, "cuda13")])
+def test_the_error_names_the_library_and_the_install_command(installed, library, driver, extra):
+    with pytest.raises(braze.CudaError, match=rf"{library}.*pip install 'braze\[{extra}\]'"):
+        _libraries.locate(library, driver)
+
+
+def test_a_library_newer_than_the_driver_is_refused(installed):
+    installed["cublas"] = "/toolkit/libcublas.so.13"
+    assert _libraries.locate("cublas", 13000) == b"/toolkit/libcublas.so.13"
+    with pytest.raises(braze.CudaError, match=r"newer driver.*pip install 'braze\[cuda12\]'"):
+        _libraries.locate("cublas", 12080)
+
+
+def test_the_error_reaches_the_caller_and_the_cpu_still_works():
+    program = """
+from cuda import pathfinder
+
+def load(library):
+    raise pathfinder.DynamicLibNotFoundError(library)
+
+pathfinder.load_nvidia_dynamic_lib = load
+import braze
+print(braze.ones(3, device="cpu").sum())
+braze._core.compile_source("", 90)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "3.0\n"
+    assert "CudaError" in done.stderr
+    assert "pip install 'braze[cuda13]'" in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(("driver", "architecture", "cuda"), [(13000, 90, 13), (12060, 90, 12), (13000, 70, 12)])
+def test_make_installs_the_matching_extra_only_if_it_is_needed(installed, driver, architecture, cuda):
+    pip_arguments = runpy.run_path(str(INSTALLER))["pip_arguments"]
+    installed.update({library: f"/toolkit/lib{library}.so.12" for library in ["nvrtc", "cublas", "cufft"]})
+    assert pip_arguments(driver, architecture, peers=False)[-1].endswith(f"[cuda{cuda}]")
+    installed["cusolver"] = "/toolkit/libcusolver.so.11"
+    assert pip_arguments(driver, architecture, peers=False) == []
+    assert f"cupy-cuda{cuda}x" in pip_arguments(driver, architecture, peers=True)
