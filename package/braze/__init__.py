@@ -1,57 +1,31 @@
-"""NumPy on the GPU: ``import braze as np``."""
+"""NumPy on the GPU: ``import braze as np``.
 
-from typing import Any
+A name that NumPy has and braze does not define is still here: it runs in NumPy, with a FallbackWarning.
+"""
 
-from braze import _core, _fallback, _methods, fft, linalg, random
-from braze._core import (
-    CudaError,
-    Device,
-    all,
-    any,
-    argmax,
-    argmin,
-    array,
-    asarray,
-    ascontiguousarray,
-    asfortranarray,
-    asnumpy,
-    broadcast_to,
-    copy,
-    cumprod,
-    cumsum,
-    empty,
-    empty_like,
-    eye,
-    flatnonzero,
-    full,
-    full_like,
-    max,
-    mean,
-    min,
-    ndarray,
-    nonzero,
-    ones,
-    ones_like,
-    prod,
-    ravel,
-    reshape,
-    scalar,
-    squeeze,
-    std,
-    sum,
-    swapaxes,
-    synchronize,
-    transpose,
-    trapezoid,
-    ufunc,
-    var,
-    where,
-    zeros,
-    zeros_like,
-)
-from braze._creation import arange
-from braze._explain import explain
-from braze._fallback import FallbackWarning
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
+
+import numpy as _numpy
+
+from braze import _core, _mirrors
+from braze import fft as fft
+from braze import linalg as linalg
+from braze import random as random
+from braze._array.flat import flatiter as flatiter
+from braze._array.printing import *
+from braze._creation import arange as arange
+from braze._explain import explain as explain
+from braze._fallback import FallbackWarning as FallbackWarning
+from braze._namespace.compiled import *
+from braze._namespace.config import show_config as show_config
+from braze._namespace.files import *
+from braze._namespace.floating_point import *
+from braze._namespace.inspection import *
+from braze._namespace.shared import *
+from braze._namespace.standard import API_VERSIONS as _API_VERSIONS
+from braze._namespace.standard import __array_namespace_info__ as __array_namespace_info__
+from braze._namespace.ufuncs import *
 from braze._routines.arrays import *
 from braze._routines.numerics import *
 from braze._routines.ordering import *
@@ -59,11 +33,17 @@ from braze._routines.products import *
 from braze._routines.signal import *
 
 __version__ = "0.1.0"
+__array_api_version__ = _API_VERSIONS[-1]
 
-trapz = trapezoid
-globals().update({name: function for name, function in _core.ufuncs.items() if name != "clip"})
-abs = _core.ufuncs["absolute"]
+if not _TYPE_CHECKING:  # type checkers follow the imports above
+    __all__ = sorted({*_numpy.__all__, *(name for name in globals() if not name.startswith("_"))})
+
+_mirrors.install()
 
 
-def __getattr__(name: str) -> Any:
-    return _fallback.attribute(name)
+def __getattr__(name: str) -> _Any:
+    return _mirrors.attribute(__name__, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *(name for name in dir(_numpy) if not name.startswith("_"))})

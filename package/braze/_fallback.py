@@ -4,63 +4,158 @@ import functools
 import inspect
 import operator
 import os
+import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy
 
 from braze import _core
+from braze._round_trip import RoundTrip, fits_a_device
 
 
 class FallbackWarning(UserWarning):
     """A call ran in NumPy, on the host. With BRAZE_STRICT=1 in the environment, it is an error instead."""
 
+    __module__ = "braze"
+
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_warned: set[str] = set()
+
+# How often each function has fallen back.
+calls: Counter[str] = Counter()
+
+_LIBRARY_FOLDERS = tuple(os.path.dirname(path) + os.sep for path in (__file__, numpy.__file__))
+_CHANGE_FIRST_ARGUMENT = {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask", "ufunc.at"}
 
 
 def _report(name: str, reason: object) -> None:
     if os.environ.get("BRAZE_STRICT") == "1":
         raise NotImplementedError(f"{name} would run in NumPy ({reason}), which BRAZE_STRICT=1 forbids")
-    if name not in _warned:
-        _warned.add(name)
-        warnings.warn(f"{name} runs in NumPy, on the host: {reason}", FallbackWarning, stacklevel=3)
+    calls[name] += 1
+    if calls[name] == 1:
+        level, frame = 1, sys._getframe()
+        while frame.f_back is not None and frame.f_code.co_filename.startswith(_LIBRARY_FOLDERS):
+            level, frame = level + 1, frame.f_back
+        warnings.warn(f"{name} runs in NumPy, on the host: {reason}", FallbackWarning, stacklevel=level)
 
 
-def _to_host(value: Any) -> Any:
-    if isinstance(value, _core.array_base):
-        return _core.host_scalar(value) if isinstance(value, _core.scalar) else value.get()
-    return type(value)(map(_to_host, value)) if type(value) in (list, tuple) else value
+def belongs_to_another_library(value: Any) -> bool:
+    """True for a data frame, a quantity with units or any other object that overrides NumPy's ufuncs."""
+    override = getattr(type(value), "__array_ufunc__", numpy.ndarray.__array_ufunc__)
+    return override is not numpy.ndarray.__array_ufunc__ and not isinstance(value, _core.array_base)
 
 
-def _to_device(value: Any) -> Any:
-    if type(value) is numpy.ndarray and value.dtype.char in "?bhilqBHILQefdFD":
-        return _core.asarray(value)
-    return type(value)(map(_to_device, value)) if type(value) in (list, tuple) else value
+def changes_host_array(name: str, args: tuple[Any, ...]) -> bool:
+    """True if the call works in place on a NumPy array, which is NumPy's job and no shortfall of braze."""
+    first = name.startswith("ufunc.")
+    return name in _CHANGE_FIRST_ARGUMENT and len(args) > first and isinstance(args[first], numpy.ndarray)
+
+
+def _find(module: Any, name: str) -> Any:
+    try:
+        return operator.attrgetter(name)(module)
+    except AttributeError:
+        return None
+
+
+def _out_positions(function: Any) -> range:
+    if isinstance(function, _core.ufunc):
+        return range(function.nin, function.nargs)
+    parameters = inspect.signature(function).parameters
+    if "out" not in parameters or parameters["out"].kind is inspect.Parameter.KEYWORD_ONLY:
+        return range(0)
+    position = list(parameters).index("out")
+    return range(position, position + 1)
+
+
+def _into_host_arrays(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Calls braze's `function` with device arrays in place of NumPy arrays as `out`; None if there are none."""
+    device = next((value.device for value in args if isinstance(value, _core.array_base)), None)
+    originals: dict[int, tuple[_core.ndarray, numpy.ndarray]] = {}
+
+    def uploaded(out: Any) -> Any:
+        if isinstance(out, tuple):
+            return tuple(map(uploaded, out))
+        if not (isinstance(out, numpy.ndarray) and fits_a_device(out.dtype) and out.flags.writeable):
+            return out
+        if hasattr(out, "_mask") or belongs_to_another_library(out):
+            return out
+        copy = _core.as_array(out, device=device)
+        originals[id(copy)] = copy, out
+        return copy
+
+    def original(result: Any) -> Any:
+        return originals[id(result)][1] if id(result) in originals else result
+
+    positions = _out_positions(function)
+    args = tuple(uploaded(value) if position in positions else value for position, value in enumerate(args))
+    kwargs = {key: uploaded(value) if key == "out" else value for key, value in kwargs.items()}
+    if not originals:
+        return None
+    result = function(*args, **kwargs)
+    for copy, out in originals.values():
+        out[...] = copy.get()
+    return tuple(map(original, result)) if type(result) is tuple else original(result)
+
+
+class StandIn:
+    """A function of NumPy's, made to take and give device arrays."""
+
+    def __init__(self, name: str, function: Callable[..., Any], reason: object, own: Any = None) -> None:
+        self._name, self._reason, self._own = name, reason, own
+        self.__wrapped__, self.__doc__ = function, function.__doc__
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if self._own is not None and (result := _into_host_arrays(self._own, args, kwargs)) is not None:
+            return result
+        trip = RoundTrip(tracks_changes=True)
+        result = self.__wrapped__(*trip.to_host(args), **trip.to_host(kwargs))
+        if not changes_host_array(self._name, args) and not any(map(belongs_to_another_library, args)):
+            _report(self._name, self._reason)
+        trip.write_back()
+        if self._name == "ndarray.view":
+            result.setflags(write=False)  # writes would reach only the copy
+        return trip.to_device(result)
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(object.__getattribute__(self, "__wrapped__"), name)
+        is_method = inspect.isroutine(value) and not name.startswith("_")
+        return StandIn(f"{self._name}.{name}", value, self._reason) if is_method else value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StandIn, (self._name, self.__wrapped__, self._reason, self._own)
+
+    def __repr__(self) -> str:
+        return f"<function braze.{self._name}, which runs in NumPy>"
 
 
 def stand_in(name: str, reason: object) -> Callable[..., Any]:
-    """NumPy's function with the dotted `name`, made to take and give device arrays."""
-    try:
-        function = operator.attrgetter(name)(numpy)
-    except AttributeError:  # one of braze's own, whose caller falls back instead
-        raise _core.Unsupported(str(reason)) from None
+    """What takes over a call that braze's function with the dotted `name` has refused."""
+    function = _find(numpy, name)
+    if function is None:  # one of braze's own, whose caller falls back instead
+        raise _core.Unsupported(str(reason))
+    if name.startswith("ndarray."):  # NumPy's scalars have the methods too
+        method = name.removeprefix("ndarray.")
+        return StandIn(name, lambda self, *args, **kwargs: getattr(self, method)(*args, **kwargs), str(reason))
+    own = _find(sys.modules["braze"], name)
+    return StandIn(name, function, str(reason), None if isinstance(own, StandIn) else own)
 
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        result = function(*_to_host(args), **{key: _to_host(value) for key, value in kwargs.items()})
-        _report(name, reason)
-        return _to_device(result)
 
-    return call
+def _public_name(function: Callable[..., Any]) -> str:
+    """The function's name in NumPy, looked for from its own module outwards."""
+    path = function.__module__.split(".")[1:]
+    while path and (path[-1].startswith("_") or _find(numpy, ".".join([*path, function.__name__])) is None):
+        if len(path) == 1 and not path[0].startswith("_"):
+            break
+        path.pop()
+    return ".".join([*path, function.__name__])
 
 
 def routine(function: _Function) -> _Function:
     """Marks a public function: if it raises Unsupported, NumPy's function of the same name runs instead."""
-    package = function.__module__.split(".")[1]
-    name = function.__name__ if package.startswith("_") else f"{package}.{function.__name__}"
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -68,14 +163,6 @@ def routine(function: _Function) -> _Function:
             return function(*args, **kwargs)
         except _core.Unsupported as error:
             reason = str(error)
-        return stand_in(name, reason)(*args, **kwargs)
+        return stand_in(_public_name(function), reason)(*args, **kwargs)
 
     return cast(_Function, call)
-
-
-def attribute(name: str) -> Any:
-    """What stands for a name of NumPy's that braze does not define."""
-    if name.startswith("_") or not hasattr(numpy, name):
-        raise AttributeError(f"module 'braze' has no attribute {name!r}")
-    value = getattr(numpy, name)
-    return stand_in(name, "braze lacks it") if callable(value) and not inspect.isclass(value) else value

@@ -92,6 +92,9 @@ int cuLaunchKernel(int (*launch)(const unsigned *, void **), unsigned grid_x, un
     return launch((unsigned[]){grid_x, grid_y, grid_z, block_x, block_y, block_z}, parameters);
 }
 
+/* NVRTC asks whichever driver is loaded for its private tables. */
+int cuGetExportTable(const void **table) { return *table = NULL, NOT_FOUND; }
+
 /* Contexts, streams and events have nothing to do here. */
 int cuGetProcAddress_v2(const char *name, void **routine)
 {

@@ -1,0 +1,83 @@
+"""How NumPy, and libraries that follow the array API standard, hand work on device arrays to braze."""
+
+import functools
+import importlib
+from collections.abc import Callable, Collection
+from types import ModuleType
+from typing import Any
+
+import numpy
+
+import braze
+from braze import _core
+from braze._array.extend import extends
+from braze._fallback import StandIn, belongs_to_another_library, changes_host_array
+from braze._namespace.standard import API_VERSIONS
+from braze._round_trip import RoundTrip, on_host
+
+_ORDINARY = frozenset({_core.ndarray, _core.scalar, numpy.ndarray, float, int, *numpy.sctypeDict.values()})
+
+# Above that of NumPy's arrays and scalars, below those of sparse matrices and data frames.
+_core.array_base.__array_priority__ = 10.0
+
+
+@functools.cache
+def _counterpart(function: Any) -> Callable[..., Any]:
+    """What braze has in place of one of NumPy's functions."""
+    package, _, path = function.__module__.partition(".")
+    if package == "numpy" and not path.startswith("_") and "._" not in path:
+        found = getattr(importlib.import_module(f"braze.{path}") if path else braze, function.__name__, function)
+        if found is not function:
+            return found
+    name = f"{path}.{function.__name__}".lstrip(".")
+    # A function that braze shares with NumPy needs only attributes that device arrays have.
+    return function._implementation if vars(braze).get(name) is function else StandIn(name, function, "braze lacks it")
+
+
+@functools.cache
+def _ufunc_counterpart(ufunc: numpy.ufunc, method: str) -> Callable[..., Any] | None:
+    """None for a ufunc that is not NumPy's."""
+    if getattr(numpy, ufunc.__name__, None) is not ufunc:
+        return None
+    own = getattr(braze, ufunc.__name__)
+    return own if method == "__call__" else getattr(own, method, None)
+
+
+@extends(_core.array_base)
+class _Common:
+    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> numpy.ndarray:
+        if copy is False:
+            raise ValueError("converting a braze array to NumPy always copies, which copy=False forbids")
+        host = self.get() if isinstance(self, _core.ndarray) else _core.host_scalar(self)
+        return numpy.asarray(host, dtype)
+
+    def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        outs = kwargs.get("out", ())
+        operands = (*inputs, *outs)
+        if not _ORDINARY.issuperset(map(type, operands)) and any(map(belongs_to_another_library, operands)):
+            return NotImplemented
+        own = _ufunc_counterpart(ufunc, method)
+        targets = inputs[:1] if method == "at" else outs
+        if own is not None and not (targets and any(isinstance(target, numpy.ndarray) for target in targets)):
+            return own(*inputs, **kwargs)
+        # Another library's ufunc, or a result that is wanted on the host.
+        trip = RoundTrip(tracks_changes=bool(targets))
+        result = getattr(ufunc, method)(*trip.to_host(inputs), **trip.to_host(kwargs))
+        trip.write_back()
+        return trip.to_device(result) if targets else result
+
+    def __array_function__(self: Any, function: Any, types: Collection[type], args: Any, kwargs: Any) -> Any:
+        for kind in types:
+            if not issubclass(kind, _core.array_base) and (
+                kind.__array_function__ is not numpy.ndarray.__array_function__  # type: ignore[attr-defined]
+            ):
+                return NotImplemented
+        if changes_host_array(function.__name__, args):
+            return on_host(function, *args, **kwargs)
+        with self.device:  # for like=
+            return _counterpart(function)(*args, **kwargs)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"version {api_version!r} of the array API standard is not one of {API_VERSIONS}")
+        return braze

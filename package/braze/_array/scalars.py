@@ -1,0 +1,41 @@
+"""What a device scalar has because NumPy's scalars have it. Each of these waits for the value."""
+
+import math
+import numbers
+from typing import Any
+
+from braze import _core
+from braze._array.extend import extends
+from braze._core import host_scalar, scalar
+
+# One class serves every dtype, so this is the narrowest claim that always holds.
+numbers.Complex.register(scalar)
+
+
+@extends(scalar)
+class _Scalar:
+    def __round__(self: Any, ndigits: int | None = None) -> Any:
+        value = host_scalar(self)
+        return round(value) if ndigits is None else _core.as_array(round(value, ndigits), device=self.device)[()]
+
+    def __trunc__(self: Any) -> int:
+        return math.trunc(self.item())
+
+    def __floor__(self: Any) -> int:
+        return math.floor(self.item())
+
+    def __ceil__(self: Any) -> int:
+        return math.ceil(self.item())
+
+
+def _of_value(name: str) -> property:
+    def get(self: scalar) -> Any:
+        if not hasattr(self.dtype.type, name):
+            raise AttributeError(f"a device scalar of {self.dtype} has no attribute {name!r}")
+        return getattr(host_scalar(self), name)
+
+    return property(get, doc=f"`{name}` of the NumPy scalar with this value, for the dtypes that have it.")
+
+
+for _name in ["as_integer_ratio", "bit_count", "denominator", "hex", "is_integer", "numerator"]:
+    setattr(scalar, _name, _of_value(_name))

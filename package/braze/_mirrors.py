@@ -1,0 +1,69 @@
+"""Answers for the names and submodules of NumPy that braze does not define."""
+
+import functools
+import importlib
+import inspect
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+import numpy
+
+from braze._fallback import StandIn
+
+# These compute nothing, so they serve as they are.
+_SHARED_MODULES = {"core", "ctypeslib", "dtypes", "exceptions", "f2py", "typing", "version"}
+
+
+def _is_function(value: Any) -> bool:
+    return callable(value) and not inspect.isclass(value) and not hasattr(value, "__origin__")
+
+
+@functools.cache
+def attribute(module: str, name: str) -> Any:
+    """What stands for `name` in braze's `module`: a stand-in for a function, and a class or constant as it is."""
+    original = numpy if module == "braze" else _original(module)
+    if name.startswith("_"):
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    value = getattr(original, name)  # NumPy's error says what has replaced a name that is gone
+    if inspect.ismodule(value) and value.__name__.startswith("numpy."):
+        return importlib.import_module(f"{module}.{name}")
+    path = f"{module}.{name}".removeprefix("braze.")
+    return StandIn(path, value, "braze lacks it") if _is_function(value) else value
+
+
+def _original(name: str) -> ModuleType | None:
+    package, _, last = name.rpartition(".")
+    try:
+        return importlib.import_module("numpy" + name.removeprefix("braze"))
+    except ModuleNotFoundError:  # some, such as emath, are only attributes
+        value = getattr(numpy if package == "braze" else _original(package), last, None)
+        return value if inspect.ismodule(value) else None
+
+
+class _Importer:
+    """Makes `import braze.polynomial` work, for each public submodule that only NumPy has."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if not name.startswith("braze.") or "._" in name or (original := _original(name)) is None:
+            return None
+        return ModuleSpec(name, self, loader_state=original, is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: Any) -> None:
+        original = module.__spec__.loader_state
+        if module.__name__.split(".")[1] in _SHARED_MODULES:
+            sys.modules[module.__name__] = original
+            return
+        public = [name for name in dir(original) if not name.startswith("_")]
+        module.__doc__, module.__all__ = original.__doc__, list(getattr(original, "__all__", public))
+        module.__getattr__ = functools.partial(attribute, module.__name__)
+        module.__dir__ = public.copy
+
+
+def install() -> None:
+    """The importer comes last, so braze's own submodules win."""
+    sys.meta_path.append(_Importer())

@@ -1,0 +1,59 @@
+"""NumPy's own readers and writers, each with a transfer to or from the device."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+from braze._round_trip import RoundTrip
+
+__all__ = [
+    "frombuffer",
+    "fromfile",
+    "fromiter",
+    "fromregex",
+    "fromstring",
+    "genfromtxt",
+    "load",
+    "loadtxt",
+    "save",
+    "savetxt",
+    "savez",
+    "savez_compressed",
+]
+
+
+class NpzFile(numpy.lib.npyio.NpzFile):
+    """An open .npz archive, whose arrays go to the device as they are read."""
+
+    def __getitem__(self, key: str) -> Any:
+        return RoundTrip().to_device(super().__getitem__(key))
+
+
+def _with_transfer(function: Callable[..., Any], summary: str) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        trip = RoundTrip()
+        result = function(*trip.to_host(args), **trip.to_host(kwargs))
+        if type(result) is numpy.lib.npyio.NpzFile:
+            result.__class__ = NpzFile
+        return trip.to_device(result)
+
+    call.__name__ = call.__qualname__ = function.__name__
+    call.__doc__ = f"{summary} The arguments are those of numpy.{function.__name__}."
+    call.__wrapped__ = inspect.unwrap(function)  # type: ignore[attr-defined]
+    return call
+
+
+load = _with_transfer(numpy.load, "Read a .npy or .npz file. A memory map stays on the host.")
+loadtxt = _with_transfer(numpy.loadtxt, "Read a table of text.")
+genfromtxt = _with_transfer(numpy.genfromtxt, "Read a table of text that may have gaps.")
+fromfile = _with_transfer(numpy.fromfile, "Read raw elements, or separated numbers, from a file.")
+frombuffer = _with_transfer(numpy.frombuffer, "A copy of the elements in a buffer.")
+fromiter = _with_transfer(numpy.fromiter, "An array of the items of an iterable.")
+fromstring = _with_transfer(numpy.fromstring, "Read separated numbers from a string.")
+fromregex = _with_transfer(numpy.fromregex, "Read the matches of a pattern, as a structured array on the host.")
+save = _with_transfer(numpy.save, "Write one array as a .npy file.")
+savez = _with_transfer(numpy.savez, "Write arrays as a .npz archive.")
+savez_compressed = _with_transfer(numpy.savez_compressed, "Write arrays as a compressed .npz archive.")
+savetxt = _with_transfer(numpy.savetxt, "Write an array as a table of text.")

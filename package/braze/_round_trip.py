@@ -1,0 +1,85 @@
+"""Carries the arguments of a call to NumPy, and its results back."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+from braze import _core
+
+
+def fits_a_device(dtype: numpy.dtype) -> bool:
+    """True for the dtypes that device arrays can have."""
+    return dtype.char in "?bhilqBHILQefdFD" and dtype.isnative
+
+
+def _map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
+    """A container in which nothing is converted stays the same object, so that a callee can still change it."""
+    kind = type(value)
+    if kind is dict:
+        keys, items = list(value), list(value.values())
+    elif kind in (list, tuple, deque) or (isinstance(value, tuple) and hasattr(kind, "_make")):
+        keys, items = None, value
+    else:
+        return convert(value)
+    converted = [_map_leaves(convert, item) for item in items]
+    if all(new is old for new, old in zip(converted, items, strict=True)):
+        return value
+    return getattr(kind, "_make", kind)(converted if keys is None else zip(keys, converted, strict=True))
+
+
+class RoundTrip:
+    """The device arrays of one call, each with its copy on the host."""
+
+    def __init__(self, *, tracks_changes: bool = False, device: Any = None) -> None:
+        self._tracks_changes, self._device = tracks_changes, device
+        self._copies: dict[int, numpy.ndarray] = {}
+        self._sources: dict[int, Any] = {}
+        self._contents: list[tuple[_core.ndarray, numpy.ndarray, bytes]] = []
+
+    def to_host(self, value: Any) -> Any:
+        """`value` with NumPy's arrays, scalars and ufuncs in place of braze's, at any depth."""
+        return _map_leaves(self._download, value)
+
+    def to_device(self, value: Any) -> Any:
+        """`value` with its plain numeric arrays on the device that the arguments came from."""
+        return _map_leaves(self._upload, value)
+
+    def write_back(self) -> None:
+        """Gives the device arrays whatever NumPy has written to their copies."""
+        for source, copy, contents in self._contents:
+            if copy.tobytes("A") != contents:
+                source[...] = copy
+
+    def _download(self, value: Any) -> Any:
+        if isinstance(value, _core.ufunc):
+            return getattr(numpy, value.__name__)
+        if isinstance(value, numpy.ndarray):
+            self._sources.setdefault(id(value), None)
+        if not isinstance(value, _core.array_base):
+            return value
+        self._device = self._device or value.device
+        if isinstance(value, _core.scalar):
+            return _core.host_scalar(value)
+        if id(value) not in self._copies:
+            copy = self._copies[id(value)] = value.get()
+            copy.setflags(write=value._writeable)
+            self._sources[id(copy)] = value
+            if self._tracks_changes and value._writeable:
+                self._contents.append((value, copy, copy.tobytes("A")))
+        return self._copies[id(value)]
+
+    def _upload(self, value: Any) -> Any:
+        if id(value) in self._sources:  # an argument comes back as itself
+            source = self._sources[id(value)]
+            return value if source is None else source
+        if type(value) is numpy.ndarray and fits_a_device(value.dtype):
+            return _core.as_array(value, device=self._device)
+        return value
+
+
+def on_host(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """`function` on host copies of its arguments. The result stays where it is."""
+    trip = RoundTrip()
+    return function(*trip.to_host(args), **trip.to_host(kwargs))
