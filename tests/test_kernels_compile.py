@@ -76,6 +76,7 @@ def test_access_pattern(name):
     assert_compiles(formula(stored(shape)))
 
 
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_reductions_scans_and_casts(dtype):
     a = stored((30, 500), dtype)
