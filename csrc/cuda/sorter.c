@@ -1,3 +1,160 @@
 #include "core/sorter.h"
 
-const struct bz_sorter bz_cuda_sorter = {0};
+#include "cuda/compiler.h"
+#include "shared/sorting.h"
+
+enum { FEWEST_NETWORK_THREADS = 128, TALLY_SHARED_BYTES = 48 << 10, MOST_TALLY_COPIES = 32 };
+
+static int knob(const char *name, int fallback)
+{
+    const char *text = getenv(name);
+    return text == NULL ? fallback : atoi(text);
+}
+
+static int clear(bz_device *device, void *data, int64_t nbytes)
+{
+    return BZ_DRIVER(cuMemsetD8Async, data, 0, (size_t)nbytes, bz_gpu_of(device)->stream);
+}
+
+static SortRows rows_of(const bz_sort_job *job)
+{
+    return (SortRows){job->in, job->values, (i64 *)job->indices, job->rows, job->length, job->ordering.descending};
+}
+
+typedef struct {
+    bool indexed;
+    int items;
+    int64_t threads, shared_bytes;
+} network_plan;
+
+static network_plan plan_network(const bz_sort_job *job)
+{
+    /* A complex number cannot be rebuilt from its rank, so it is fetched by its index. */
+    const bool indexed = job->indices != NULL || bz_is_complex(job->dtype);
+    const int words = (bz_itemsize(job->dtype) + 3) / 4 + indexed;
+    const int items = knob("BZ_NITEMS", words == 1 ? 32 : words <= 3 ? 16 : 8);
+    const int64_t width = bz_pow2_ceil(job->length);
+    const int64_t all = bz_round_up(bz_ceil_div(job->rows * width, items), 32);
+    const int64_t threads = bz_max(width / items, bz_min(all, knob("BZ_NTHREADS", FEWEST_NETWORK_THREADS)));
+    return (network_plan){indexed, items, threads, threads * (items + 1) * words * 4};
+}
+
+static int sort_by_network(bz_device *device, const bz_sort_job *job, const network_plan *plan)
+{
+    const NetworkArguments arguments = {rows_of(job), bz_log2_ceil(job->length)};
+    void *kernel = bz_cuda_kernel(device, "network_sort",
+                                  "#define Element %s\n#define ITEMS %d\n#define INDEXED %d\n"
+                                  "#include \"cuda/network_sort.cuh\"",
+                                  bz_dtypes[job->dtype].name, plan->items, plan->indexed);
+    const int64_t blocks = bz_ceil_div(job->rows, plan->threads * plan->items >> arguments.log_width);
+    return bz_cuda_launch(device, kernel, &(bz_launch){{blocks}, {plan->threads}, plan->shared_bytes}, &arguments);
+}
+
+typedef struct {
+    int count_bytes, index_bytes, threads, items, blocks;
+} radix_plan;
+
+static radix_plan plan_radix(const bz_sort_job *job)
+{
+    radix_plan plan = {.count_bytes = knob("BZ_COUNT", job->length < (1 << 30) - (1 << 16) ? 4 : 8)};
+    plan.index_bytes = job->indices == NULL ? 0 : plan.count_bytes;
+    plan.threads = knob("BZ_THREADS", 384);
+    plan.items = knob("BZ_ITEMS", (int)bz_min(20, 112 / (bz_max(bz_itemsize(job->dtype), 4) + plan.index_bytes)));
+    plan.blocks = knob("BZ_BLOCKS", 3);
+    return plan;
+}
+
+static void *radix_kernel(bz_device *device, const char *name, bz_dtype dtype, const radix_plan *plan)
+{
+    return bz_cuda_kernel(device, name,
+                          "#define Element %s\n#define Count u%d\n#define THREADS %d\n#define ITEMS %d\n"
+                          "#define BLOCKS %d\n#define INDEXED %d\n#define MATCHING %d\n#define WINDOW %d\n"
+                          "#include \"cuda/radix_sort.cuh\"",
+                          bz_dtypes[dtype].name, 8 * plan->count_bytes, plan->threads, plan->items, plan->blocks,
+                          plan->index_bytes > 0, knob("BZ_MATCHING", 0), knob("BZ_WINDOW", 8));
+}
+
+/* Sets aside an aligned part of a scratch buffer that is `*size` bytes long so far, and returns its offset. */
+static int64_t reserve(int64_t *size, int64_t nbytes)
+{
+    const int64_t offset = *size;
+    *size += bz_round_up(nbytes, 256);
+    return offset;
+}
+
+static int sort_by_radix(bz_device *device, const bz_sort_job *job)
+{
+    const radix_plan plan = plan_radix(job);
+    const int bytes = bz_itemsize(job->dtype);
+    const int64_t tile = (int64_t)plan.threads * plan.items, tiles = bz_ceil_div(job->length, tile);
+    const int64_t table_bytes = (int64_t)RADIX * plan.count_bytes;
+    const int64_t between_sweeps = bytes == 1 ? 0 : job->rows * job->length;
+    int64_t size = 0;
+    const int64_t varying = reserve(&size, job->rows * 4), totals = reserve(&size, job->rows * bytes * table_bytes);
+    const int64_t board = reserve(&size, job->rows * tiles * table_bytes), zeroed_bytes = size;
+    const int64_t even_keys = reserve(&size, job->values == NULL ? between_sweeps * bytes : 0);
+    const int64_t odd_keys = reserve(&size, between_sweeps * bytes);
+    const int64_t spare_indices = reserve(&size, between_sweeps * plan.index_bytes);
+    void *count = radix_kernel(device, "count_digits", job->dtype, &plan);
+    void *move = count == NULL ? NULL : radix_kernel(device, "move_by_digit", job->dtype, &plan);
+    BZ_AUTO_BUFFER bz_buffer *scratch = move == NULL ? NULL : bz_buffer_allocated(device, size);
+    if (scratch == NULL || clear(device, scratch->data, zeroed_bytes) < 0)
+        return -1;
+    char *data = scratch->data;
+    const int64_t enough_blocks = (int64_t)knob("BZ_CBLOCKS", 4) * bz_gpu_of(device)->multiprocessors;
+    RadixArguments arguments = {.sort = rows_of(job),
+                                .keys = {job->values != NULL ? job->values : data + even_keys, data + odd_keys},
+                                .spare_indices = data + spare_indices,
+                                .totals = data + totals,
+                                .board = data + board,
+                                .varying = (u32 *)(data + varying),
+                                .blocks_per_row = bz_min(tiles, bz_ceil_div(enough_blocks, job->rows))};
+    const bz_launch counting = {{job->rows * arguments.blocks_per_row}, {COUNTING_THREADS}, 0};
+    const int64_t staging_bytes = tile * (bytes + plan.index_bytes) + plan.threads / 32 * RADIX * 4 + table_bytes + 16;
+    const bz_launch moving = {{job->rows * tiles}, {plan.threads}, staging_bytes};
+    int status = bz_cuda_launch(device, count, &counting, &arguments);
+    arguments.blocks_per_row = tiles;
+    for (; status == 0 && (int)arguments.byte < knob("BZ_SWEEPS", bytes); arguments.byte++)
+        status = bz_cuda_launch(device, move, &moving, &arguments);
+    return status;
+}
+
+/* Always a whole, stable sort, which is also a partition. */
+static int sort(bz_device *device, const bz_sort_job *job)
+{
+    const network_plan plan = plan_network(job);
+    if (plan.threads <= knob("BZ_NMAX", NETWORK_THREADS) && plan.shared_bytes <= bz_gpu_of(device)->shared_bytes)
+        return sort_by_network(device, job, &plan);
+    return sort_by_radix(device, job);
+}
+
+static int search(bz_device *device, const bz_search_job *job)
+{
+    const SearchArguments arguments = {job->sorted, job->wanted, (i64 *)job->places,
+                                       job->length, job->count,  job->right};
+    void *kernel =
+        bz_cuda_kernel(device, "search_sorted", "#define Element %s\n#define Place u%d\n#include \"cuda/search.cuh\"",
+                       bz_dtypes[job->dtype].name, job->length <= UINT32_MAX ? 32 : 64);
+    const bz_launch launch = {{bz_ceil_div(job->count, SEARCH_THREADS)}, {SEARCH_THREADS}, 0};
+    return bz_cuda_launch(device, kernel, &launch, &arguments);
+}
+
+static int tally(bz_device *device, const bz_tally_job *job)
+{
+    const int64_t copy_bytes = job->bins * (job->weights != NULL ? 8 : 4);
+    const int64_t blocks =
+        bz_min(bz_ceil_div(job->count, (int64_t)4 * TALLY_THREADS), (int64_t)4 * bz_gpu_of(device)->multiprocessors);
+    /* Each copy has to be cleared and summed, so a block has no more subtotals than values. */
+    const int64_t room = bz_min(TALLY_SHARED_BYTES / copy_bytes, job->count / blocks / job->bins);
+    const int64_t copies = room == 0 ? 0 : bz_min(bz_pow2_floor(room), knob("BZ_COPIES", MOST_TALLY_COPIES));
+    const TallyArguments arguments = {job->values, job->weights, job->edges, job->totals,
+                                      job->count,  job->bins,    copies};
+    void *kernel = bz_cuda_kernel(
+        device, "tally", "#define Element %s\n#define WEIGHTED %d\n#define HAS_EDGES %d\n#include \"cuda/tally.cuh\"",
+        bz_dtypes[job->dtype].name, job->weights != NULL, job->edges != NULL);
+    if (kernel == NULL || clear(device, job->totals, job->bins * 8) < 0)
+        return -1;
+    return bz_cuda_launch(device, kernel, &(bz_launch){{blocks}, {TALLY_THREADS}, copies * copy_bytes}, &arguments);
+}
+
+const struct bz_sorter bz_cuda_sorter = {sort, search, tally};

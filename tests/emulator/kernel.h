@@ -215,6 +215,16 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 {
     return (unsigned __int128)a * b >> 64;
 }
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors)
+{
+    const unsigned long long bytes = (unsigned long long)high << 32 | low;
+    unsigned result = 0;
+    for (int i = 0; i < 4; i++)
+        result |= (bytes >> 8 * (selectors >> 4 * i & 7) & 0xff) << 8 * i;
+    return result;
+}
+template <class T> T min(T a, T b) { return b < a ? b : a; }
+template <class T> T max(T a, T b) { return a < b ? b : a; }
 template <class T> T rsqrt(T x) { return 1 / sqrt(x); }
 
 inline float half_to_float(unsigned short bits) { return *(_Float16 *)&bits; }

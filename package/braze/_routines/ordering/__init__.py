@@ -1,3 +1,5 @@
 """Sorting, searching, sets, quantiles and histograms."""
 
-__all__: list[str] = []
+from braze._core import argpartition, argsort, partition, searchsorted, sort
+
+__all__ = ["argpartition", "argsort", "partition", "searchsorted", "sort"]
