@@ -6,9 +6,14 @@ from oracle import DTYPES, assert_matches, check, check_raises, sample
 
 import braze
 
-# One for each width and kind of rank; the emulator has to compile every kernel that it runs.
-EMULATED = {"int8", "float32", "float64", "complex128"}
-EVERY_DTYPE = [pytest.param(name, marks=[pytest.mark.emulated] * (name in EMULATED)) for name in DTYPES]
+
+@pytest.fixture(params=DTYPES)
+def dtype(request, device):
+    """Every dtype, but on the emulator, which is slow to compile, one for each width of rank."""
+    is_emulated = device != "cpu" and braze._core.gpus()[0]["name"] == "Emulated GPU"
+    if is_emulated and request.param not in ("int8", "float32", "float64", "complex128"):
+        pytest.skip("emulated for other dtypes")
+    return request.param
 
 
 def awkward(shape, dtype, seed=0):
@@ -38,7 +43,7 @@ def assert_sorts_stably(values, descending=False):
 
 @pytest.mark.filterwarnings("ignore:invalid value")
 @pytest.mark.parametrize("descending", [False, True])
-@pytest.mark.parametrize("dtype", EVERY_DTYPE)
+@pytest.mark.emulated
 def test_sorts_are_stable_and_keep_every_bit(dtype, descending):
     for shape in (70, 3), (9, 50), (2, 1100), (17000,):
         assert_sorts_stably(awkward(shape, dtype), descending)
@@ -132,7 +137,7 @@ def test_partitions(kth, descending):
             assert (got[k:] >= got[k]).all()
 
 
-@pytest.mark.parametrize("dtype", EVERY_DTYPE)
+@pytest.mark.emulated
 def test_searchsorted(dtype):
     table, wanted = numpy.sort(awkward((101,), dtype)), awkward((7, 40), dtype, seed=1)
     for side in "left", "right":

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "core/buffer.h"
 #include "core/errors.h"
 #include "core/threads.h"
 #include "shared/sorting.h"
