@@ -19,12 +19,14 @@ static uint16_t resolved[BZ_OP_COUNT][BZ_OPERAND_TYPE_COUNT][BZ_OPERAND_TYPE_COU
 
 typedef i64 type_I64;
 typedef u64 type_U64;
+typedef f32 type_F32;
 typedef f64 type_F64;
 typedef c128 type_C128;
 
 #define ELEMENT(type, operand) (*(type_##type *)(data[operand] + i * strides[operand]))
 #define ARGUMENTS_1(first, second) ELEMENT(first, 0)
 #define ARGUMENTS_2(first, second) ELEMENT(first, 0), ELEMENT(second, 1)
+#define ARGUMENTS_3(first, second) ARGUMENTS_2(first, second), ELEMENT(second, 2)
 #define PRIMITIVE_LOOP(id, name, flags, inputs, result, first, second)                                              \
     BZ_VECTORIZED static void loop_##name(char **data, const npy_intp *count, const npy_intp *strides, void *extra) \
     {                                                                                                               \

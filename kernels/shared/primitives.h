@@ -48,3 +48,5 @@ static inline c128 op_scaled_product(c128 a, c128 b)
 }
 
 static inline f64 op_from_scaled(c128 a) { return ldexp(a.re, (int)fmax(fmin(a.im, 4096.0), -4096.0)); }
+
+#include "shared/sampling.h"

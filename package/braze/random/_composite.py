@@ -1,0 +1,57 @@
+"""Device draws whose parameters are not plain real numbers. Each returns None to leave the call to NumPy."""
+
+import functools
+from typing import Any
+
+import numpy
+
+from braze import _core
+from braze.random._counter import Array, Draw, Host
+
+_INTEGERS = (int, numpy.integer)
+
+
+def integers(
+    host: Host, low: Any, high: Any = None, size: Any = None, dtype: Any = numpy.int64, endpoint: bool = False
+) -> Array | None:
+    low, high = (0, low) if high is None else (low, high)
+    if size is None or not (isinstance(low, _INTEGERS) and isinstance(high, _INTEGERS)):
+        return None
+    low, stop = int(low), int(high) + bool(endpoint)
+    least, limit = _range_of(dtype)
+    if not least <= low < stop <= limit:
+        return None
+    offsets = Draw(host, size).below(stop - low)
+    values = (offsets + low % 2**64 if low else offsets).astype(dtype, copy=False)
+    return values if values.ndim else _core.asarray(values)
+
+
+@functools.cache
+def _range_of(dtype: Any) -> tuple[int, int]:
+    """The half-open range of a native integer or boolean type; empty for any other."""
+    dtype = numpy.dtype(dtype)
+    if dtype.kind in "iu" and dtype.isnative:
+        return numpy.iinfo(dtype).min, numpy.iinfo(dtype).max + 1
+    return 0, 2 if dtype.kind == "b" else 0
+
+
+def _with_last_axis(size: Any, length: int) -> tuple[int, ...]:
+    return (*numpy.broadcast_shapes(size), length)
+
+
+def dirichlet(host: Host, alpha: Any, size: Any = None) -> Array | None:
+    shapes = numpy.asarray(alpha, float)
+    if size is None or shapes.ndim != 1 or shapes.size == 0 or not (0.05 < shapes.min() <= shapes.max() < numpy.inf):
+        return None
+    weights = Draw(host, _with_last_axis(size, len(shapes))).gamma(shapes)
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def multivariate_normal(host: Host, mean: Any, cov: Any, size: Any = None, *args: Any, **kwargs: Any) -> Array | None:
+    if size is None:
+        return None
+    mean, cov = numpy.asarray(mean), numpy.asarray(cov)
+    host.multivariate_normal(mean, cov, None, *args, **kwargs)  # NumPy's checks and warnings
+    axes, variances, _ = numpy.linalg.svd(cov.astype(float))
+    factor = _core.as_array((axes * numpy.sqrt(variances)).T)
+    return Draw(host, _with_last_axis(size, len(mean))).normal() @ factor + mean.astype(float)

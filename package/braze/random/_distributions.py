@@ -1,0 +1,257 @@
+"""Distributions that are drawn on the device, as formulas that fuse with their users.
+
+Each returns None for a call that it leaves to NumPy: a single number, an extreme parameter, or an error.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+import braze
+from braze import _core
+from braze.random._counter import Array, Draw, Host, precision
+
+Sampler = Callable[..., Array | None]
+SAMPLERS: dict[str, Sampler] = {}
+
+PLAIN_TYPES = frozenset([int, float, numpy.int64, numpy.float64, type(None)])
+_NUMBERS = (int, float, numpy.integer, numpy.floating)
+_MAX_COUNT = 1e10  # the rejection tests for counts subtract logarithms of this size
+
+
+def _operands(values: list[Any]) -> tuple[list[Any], list[Array]]:
+    """Parameters in float64, and the arrays among them."""
+    device = next((value.device for value in values if isinstance(value, _core.array_base)), None)
+    operands = [
+        float(value) if isinstance(value, _NUMBERS) else _core.as_array(value, None, device) for value in values
+    ]
+    if any(type(x) is not float and x.dtype.kind == "c" for x in operands):
+        raise _core.Unsupported("a complex parameter")
+    operands = [x if type(x) is float else x.astype(float, copy=False) for x in operands]
+    return operands, [x for x in operands if type(x) is not float]
+
+
+def _shape(size: Any, arrays: list[Array]) -> Any:
+    """The shape of a draw with array parameters; None if NumPy should answer."""
+    shapes = [x.shape for x in arrays]
+    if size is None:
+        return numpy.broadcast_shapes(*shapes) or None
+    shape = numpy.broadcast_shapes(size)
+    return shape if numpy.broadcast_shapes(shape, *shapes) == shape else None
+
+
+def _sample(host: Host, formula: Any, valid: Any, values: list[Any], options: dict[str, Any]) -> Array | None:
+    size, out = options.get("size"), options.get("out")
+    bits = precision(options["dtype"]) if "dtype" in options else 64
+    if not bits or options.get("method", "zig") not in ("zig", "inv"):
+        return None
+    if out is not None:
+        if not isinstance(out, Array) or out.dtype != f"float{bits}" or size not in (None, out.shape):
+            return None
+        size = out.shape
+    device = None if out is None else out.device
+    if all(isinstance(value, _NUMBERS) for value in values):
+        values = [float(value) for value in values]
+    else:
+        values, arrays = _operands(values)
+        size, device = _shape(size, arrays), arrays[0].device
+    if size is None:
+        return None
+    holds = valid is None or valid(*values)
+    if not (holds if type(holds) is bool else holds.all()):
+        return None
+    result = formula(Draw(host, size, device, bits == 32), *values)
+    if out is None:
+        return result if result.ndim else _core.asarray(result)
+    out[...] = result
+    return out
+
+
+def _distribution(valid: Any = None, options: tuple[str, ...] = ("size",)) -> Callable[[Any], None]:
+    """Registers formula(draw, *parameters), for the parameters that `valid` accepts, under NumPy's signature."""
+
+    def register(formula: Any) -> None:
+        defaults = {name: p.default for name, p in list(inspect.signature(formula).parameters.items())[1:]}
+        names = (*defaults, *options)
+
+        def sampler(host: Host, *args: Any, **kwargs: Any) -> Array | None:
+            if not kwargs and len(args) <= len(defaults) and PLAIN_TYPES.issuperset(map(type, args)):
+                return None
+            given = dict(zip(names, args, strict=False), **kwargs)
+            if len(given) != len(args) + len(kwargs):
+                return None
+            values = [given.pop(name, default) for name, default in defaults.items()]
+            if any(value is inspect.Parameter.empty for value in values) or any(key not in options for key in given):
+                return None
+            try:
+                return _sample(host, formula, valid, values, given)
+            except _core.Unsupported:
+                return None
+
+        SAMPLERS[formula.__name__] = sampler
+
+    return register
+
+
+def _positive(x: Any) -> Any:
+    return (x > 0) & (x < math.inf)
+
+
+def _scaled(location: Any, scale: Any) -> Any:
+    return scale > 0
+
+
+def _place(x: Array, location: Any, scale: Any) -> Array:
+    x = x if type(scale) is float and scale == 1 else x * scale
+    return x if type(location) is float and location == 0 else x + location
+
+
+_TYPED = ("size", "dtype", "out")
+
+
+@_distribution(options=_TYPED)
+def random(draw: Draw) -> Array:
+    return draw.unit()
+
+
+@_distribution(options=_TYPED)
+def standard_normal(draw: Draw) -> Array:
+    return draw.normal()
+
+
+@_distribution(options=("size", "dtype", "method", "out"))
+def standard_exponential(draw: Draw) -> Array:
+    return draw.exponential()
+
+
+@_distribution(_positive, _TYPED)
+def standard_gamma(draw: Draw, shape: Any) -> Array:
+    return draw.gamma(shape).astype(numpy.float32) if draw.single else draw.gamma(shape)
+
+
+@_distribution()
+def standard_cauchy(draw: Draw) -> Array:
+    return braze.tan((draw.open_unit() - 0.5) * math.pi)
+
+
+@_distribution(_positive)
+def standard_t(draw: Draw, df: Any) -> Array:
+    return draw.normal() / braze.sqrt(draw.gamma(df / 2) / (df / 2))
+
+
+@_distribution(lambda low, high: _positive(high - low))
+def uniform(draw: Draw, low: Any = 0.0, high: Any = 1.0) -> Array:
+    return _place(draw.unit(), low, high - low)
+
+
+@_distribution(_scaled)
+def normal(draw: Draw, loc: Any = 0.0, scale: Any = 1.0) -> Array:
+    return _place(draw.normal(), loc, scale)
+
+
+@_distribution(_scaled)
+def lognormal(draw: Draw, mean: Any = 0.0, sigma: Any = 1.0) -> Array:
+    return braze.exp(_place(draw.normal(), mean, sigma))
+
+
+@_distribution(_scaled)
+def laplace(draw: Draw, loc: Any = 0.0, scale: Any = 1.0) -> Array:
+    centred = draw.open_unit() * 2 - 1
+    return _place(braze.copysign(braze.log(1 - abs(centred)), centred), loc, scale)
+
+
+@_distribution(_scaled)
+def logistic(draw: Draw, loc: Any = 0.0, scale: Any = 1.0) -> Array:
+    u = draw.open_unit()
+    return _place(braze.log(u / (1 - u)), loc, scale)
+
+
+@_distribution(_scaled)
+def gumbel(draw: Draw, loc: Any = 0.0, scale: Any = 1.0) -> Array:
+    return _place(braze.log(draw.exponential()), loc, -scale)
+
+
+@_distribution(_positive)
+def exponential(draw: Draw, scale: Any = 1.0) -> Array:
+    return _place(draw.exponential(), 0.0, scale)
+
+
+@_distribution(_positive)
+def rayleigh(draw: Draw, scale: Any = 1.0) -> Array:
+    return _place(braze.sqrt(draw.exponential() * 2), 0.0, scale)
+
+
+@_distribution(_positive)
+def weibull(draw: Draw, a: Any) -> Array:
+    return draw.exponential() ** (1 / a)
+
+
+@_distribution(_positive)
+def pareto(draw: Draw, a: Any) -> Array:
+    return braze.expm1(draw.exponential() / a)
+
+
+@_distribution(_positive)
+def power(draw: Draw, a: Any) -> Array:
+    return braze.exp(draw.exponential() / -a)
+
+
+@_distribution(lambda left, mode, right: (left <= mode) & (mode <= right) & _positive(right - left))
+def triangular(draw: Draw, left: Any, mode: Any, right: Any) -> Array:
+    u, width = draw.unit(), right - left
+    rising = u * width <= mode - left
+    reach = braze.sqrt(_core.where(rising, u * (mode - left), (1 - u) * (right - mode)) * width)
+    return _core.where(rising, left + reach, right - reach)
+
+
+@_distribution(lambda mean, scale: _positive(mean) & _positive(scale))
+def wald(draw: Draw, mean: Any, scale: Any) -> Array:
+    y = draw.normal() ** 2 * (mean / (2 * scale))
+    ratio = 1 + y + braze.sqrt(y * (y + 2))
+    return _core.where(draw.unit() * (1 + ratio) <= ratio, mean / ratio, mean * ratio)
+
+
+@_distribution(lambda shape, scale: _positive(shape) & (scale > 0))
+def gamma(draw: Draw, shape: Any, scale: Any = 1.0) -> Array:
+    return _place(draw.gamma(shape), 0.0, scale)
+
+
+@_distribution(_positive)
+def chisquare(draw: Draw, df: Any) -> Array:
+    return draw.gamma(df / 2) * 2
+
+
+# With smaller shapes, both gamma values of a ratio can underflow.
+@_distribution(lambda a, b: _positive(a - 0.05) & _positive(b - 0.05))
+def beta(draw: Draw, a: Any, b: Any) -> Array:
+    first = draw.gamma(a)
+    return first / (first + draw.gamma(b))
+
+
+@_distribution(lambda dfnum, dfden: _positive(dfnum - 0.1) & _positive(dfden - 0.1))
+def f(draw: Draw, dfnum: Any, dfden: Any) -> Array:
+    return draw.gamma(dfnum / 2) / draw.gamma(dfden / 2) * (dfden / dfnum)
+
+
+@_distribution(lambda lam: (lam >= 0) & (lam <= _MAX_COUNT))
+def poisson(draw: Draw, lam: Any = 1.0) -> Array:
+    return _core.draw_poisson(draw.bits(), lam)
+
+
+@_distribution(lambda n, p: (n >= 0) & (n <= _MAX_COUNT) & (n % 1 == 0) & (p >= 0) & (p <= 1))
+def binomial(draw: Draw, n: Any, p: Any) -> Array:
+    return _core.draw_binomial(draw.bits(), n, p)
+
+
+@_distribution(lambda n, p: (n > 0) & (p <= 1) & (n + 100 <= _MAX_COUNT * p))
+def negative_binomial(draw: Draw, n: Any, p: Any) -> Array:
+    return _core.draw_poisson(draw.bits(), draw.gamma(n) * ((1 - p) / p))
+
+
+@_distribution(lambda p: (p >= 1e-15) & (p <= 1))
+def geometric(draw: Draw, p: Any) -> Array:
+    rate = -braze.log1p(-p) if type(p) is not float else math.inf if p == 1 else -math.log1p(-p)
+    return (draw.exponential() / rate).astype(numpy.int64) + 1

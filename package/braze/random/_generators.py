@@ -1,0 +1,190 @@
+"""Generator and RandomState. Each wraps its NumPy twin, which holds all state and draws what the device does not.
+
+They derive from NumPy's classes so that libraries accept them. One that is `_counted` may draw on the device.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+from braze import _core
+from braze.random import _composite, _pcg, _shuffling
+from braze.random._distributions import PLAIN_TYPES, SAMPLERS, Sampler
+
+
+def _on_host(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Calls NumPy. Arrays come back on the device, and single numbers stay where they are cheap."""
+    device, uploads = None, {}
+    if kwargs or not PLAIN_TYPES.issuperset(map(type, args)):
+        arrays = [x for x in (*args, *kwargs.values()) if isinstance(x, _core.array_base)]
+        copies = {id(x): x.get() if isinstance(x, _core.ndarray) else x.item() for x in arrays}
+        uploads = {id(copies[id(x)]): x for x in arrays}
+        device = arrays[0].device if arrays else None
+        args, kwargs = tuple(copies.get(id(x), x) for x in args), {k: copies.get(id(x), x) for k, x in kwargs.items()}
+    result = method(*args, **kwargs)
+    if type(result) is not numpy.ndarray:
+        return result
+    if id(result) in uploads:  # it was `out`
+        uploads[id(result)][...] = result
+        return uploads[id(result)]
+    if result.dtype.kind not in "biufc" or result is kwargs.get("out"):
+        return result
+    return _core.as_array(result, None, device)
+
+
+def _method(base: type, name: str, counted: Sampler | None, exact: Sampler | None) -> Callable[..., Any]:
+    original = getattr(base, name)
+
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        sampler = counted if self._counted else exact
+        if sampler is not None and (args or kwargs) and (result := sampler(self._host, *args, **kwargs)) is not None:
+            return result
+        return _on_host(getattr(self._host, name), args, kwargs)
+
+    method.__name__, method.__qualname__ = name, f"{base.__name__}.{name}"
+    method.__doc__ = f"numpy.random.{base.__name__}.{name}, with arrays on the device."
+    method.__wrapped__ = original  # type: ignore[attr-defined]  # for its signature
+    return method
+
+
+def _add_methods(cls: type, counted: dict[str, Sampler], exact: dict[str, Sampler]) -> None:
+    """Gives `cls` each public method of its NumPy base that it does not define itself."""
+    base = cls.__bases__[-1]
+    counted = {
+        **SAMPLERS,
+        "dirichlet": _composite.dirichlet,
+        "multivariate_normal": _composite.multivariate_normal,
+        **counted,
+    }
+    for name in ("choice", "permutation", "permuted"):
+        counted[name], exact[name] = (_in_mode(getattr(_shuffling, name), mode) for mode in (True, False))
+    for name in dir(base):
+        if not name.startswith("_") and name not in vars(cls):
+            setattr(cls, name, _method(base, name, counted.get(name), exact.get(name)))
+
+
+def _in_mode(function: Any, counted: bool) -> Sampler:
+    return lambda host, *args, **kwargs: function(host, counted, *args, **kwargs)
+
+
+class Generator(numpy.random.Generator):
+    """Gives the numbers of numpy.random.Generator on the same bit generator, with arrays on the device."""
+
+    def __init__(self, bit_generator: numpy.random.BitGenerator) -> None:
+        super().__init__(bit_generator)
+        self._host = numpy.random.Generator(bit_generator)
+        self._counted = self._always_counted = False
+
+    @property
+    def bit_generator(self) -> numpy.random.BitGenerator:
+        """The state. An unseeded generator follows NumPy once this has been seen, since it may be saved or set."""
+        self._counted = self._always_counted
+        return self._host.bit_generator
+
+    def spawn(self, n_children: int) -> list[Any]:
+        """Independent generators of the same kind."""
+        children = self._host.bit_generator.spawn(n_children)
+        return [_generator(child, self._counted, self._always_counted) for child in children]
+
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        """Put the entries of an array or a list in random order, in place."""
+        if isinstance(x, _core.ndarray):
+            _shuffling.shuffle(self._host, self._counted, x, axis)
+        else:
+            self._host.shuffle(x, axis)
+
+    def __reduce__(self) -> Any:
+        return _generator, (self._host.bit_generator, self._counted, self._always_counted)
+
+    def __str__(self) -> str:
+        return str(self._host)
+
+
+class RandomState(numpy.random.RandomState):
+    """NumPy's legacy generator, with arrays on the device. Once seeded, it gives NumPy's numbers."""
+
+    def __init__(self, seed: Any = None) -> None:
+        self._host = numpy.random.RandomState(_plain(seed))
+        self._counted = seed is None
+        super().__init__(self._host._bit_generator)
+
+    def seed(self, seed: Any = None) -> None:
+        """Start again from `seed`, or from fresh entropy."""
+        self._host.seed(_plain(seed))
+        self._counted = seed is None
+
+    def get_state(self, legacy: bool = True) -> Any:
+        """The state, for `set_state`. Draws follow NumPy from here on, so that they can be repeated."""
+        self._counted = False
+        return self._host.get_state(legacy)
+
+    def set_state(self, state: Any) -> None:
+        """Go on from a state that `get_state` gave, here or in NumPy."""
+        self._host.set_state(state)
+        self._counted = False
+
+    def shuffle(self, x: Any) -> None:
+        """Put the entries of an array or a list in random order, in place."""
+        if isinstance(x, _core.ndarray):
+            _shuffling.shuffle(self._host, self._counted, x)
+        else:
+            self._host.shuffle(x)
+
+    def __reduce__(self) -> Any:
+        return _random_state, (self._host, self._counted)
+
+
+def _plain(seed: Any) -> Any:
+    return seed.tolist() if isinstance(seed, _core.array_base) else seed
+
+
+def _generator(bit_generator: numpy.random.BitGenerator, counted: bool, always: bool) -> Generator:
+    generator = Generator(bit_generator)
+    generator._counted, generator._always_counted = counted, always
+    return generator
+
+
+def _random_state(host: numpy.random.RandomState, counted: bool) -> RandomState:
+    state = RandomState(host._bit_generator)
+    state._host, state._counted = host, counted
+    return state
+
+
+def _by_dimensions(sampler: Sampler, host: Any, *dimensions: Any) -> Any:
+    return sampler(host, dimensions)
+
+
+_add_methods(Generator, {"integers": _composite.integers}, {"random": _pcg.random, "uniform": _pcg.uniform})
+_add_methods(
+    RandomState,
+    {
+        "randint": _composite.integers,
+        "random_sample": SAMPLERS["random"],
+        "rand": functools.partial(_by_dimensions, SAMPLERS["random"]),
+        "randn": functools.partial(_by_dimensions, SAMPLERS["standard_normal"]),
+    },
+    {},
+)
+
+
+def default_rng(seed: Any = None) -> Generator:
+    """A Generator. With a seed it gives NumPy's numbers; with none it draws on the device, which is much faster.
+
+    >>> braze.random.default_rng(0).integers(10, size=3).tolist()
+    [8, 6, 5]
+    """
+    if isinstance(seed, Generator):
+        return seed
+    return _generator(numpy.random.default_rng(_plain(seed)).bit_generator, seed is None, False)
+
+
+def device_rng(seed: Any = None) -> Generator:
+    """A Generator that draws on the device, repeatably. Its numbers are not NumPy's.
+
+    >>> first, again = (braze.random.device_rng(7).normal(size=1000) for _ in range(2))
+    >>> bool((first == again).all())
+    True
+    """
+    return _generator(numpy.random.default_rng(_plain(seed)).bit_generator, True, True)
