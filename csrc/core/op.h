@@ -117,6 +117,7 @@ enum {
     X(TO_SCALED, to_scaled, 0, 1, C128, F64, F64)                         \
     X(SCALED_PRODUCT, scaled_product, BZ_REORDERS, 2, C128, C128, C128)   \
     X(FROM_SCALED, from_scaled, 0, 1, F64, C128, C128)                    \
+    X(BESSEL_I0, bessel_i0, BZ_HEAVY, 1, F64, F64, F64)                   \
     X(PHILOX, philox, BZ_HEAVY, 2, U64, U64, U64)                         \
     X(DRAW_BELOW, draw_below, BZ_HEAVY, 2, U64, U64, U64)                 \
     X(DRAW_NORMAL, draw_normal, BZ_HEAVY, 1, F64, U64, U64)               \

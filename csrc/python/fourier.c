@@ -1,4 +1,4 @@
-/* fourier.c: the transforms of numpy.fft. */
+/* fourier.c: the transforms of numpy.fft, and the Bessel function that windows need. */
 #include "core/errors.h"
 #include "ops/elementwise.h"
 #include "ops/fft.h"
@@ -126,6 +126,12 @@ TRANSFORMS(irfft, BZ_FFT_TO_REAL)
 static PyObject *hfft(PyObject *const *args) { return along_axis(BZ_FFT_TO_REAL, true, args); }
 static PyObject *ihfft(PyObject *const *args) { return along_axis(BZ_FFT_FROM_REAL, true, args); }
 
+static PyObject *bessel_i0(PyObject *const *args)
+{
+    BZ_AUTO bz_array *x = bz_as_array(args[0]);
+    return (PyObject *)bz_unary(BZ_BESSEL_I0, x);
+}
+
 #define ONE_AXIS "(a, n=None, axis=-1, norm=None, out=None)"
 #define TWO_AXES "(a, s=None, axes=(-2, -1), norm=None, out=None)"
 #define ANY_AXES "(a, s=None, axes=None, norm=None, out=None)"
@@ -147,6 +153,7 @@ static const bz_function_def functions[] = {
     {"fft.ifftn" ANY_AXES, ifftn, "The inverse of `fftn`."},
     {"fft.rfftn" ANY_AXES, rfftn, "The transform of real data over several axes; the last of them is halved."},
     {"fft.irfftn" ANY_AXES, irfftn, "The inverse of `rfftn`; `s` gives the lengths of the result."},
+    {"bessel_i0(x)", bessel_i0, "The modified Bessel function of order zero, in float64."},
     {0},
 };
 
