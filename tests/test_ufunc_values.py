@@ -138,3 +138,7 @@ def test_results_that_are_whole_numbers_are_exact(dtype):
     assert_matches(braze.log2(twos), counts)
     assert_matches(braze.exp2(counts), twos)
     assert_matches(braze.power(2, -counts), 1 / twos)
+    legs = numpy.array([[3, 5, 8, 7, 20, 9], [4, 12, 15, 24, 21, 40]], dtype)
+    assert_matches(braze.hypot(*legs), numpy.hypot(*legs))
+    assert_matches(braze.absolute(legs[0] + 1j * legs[1]), numpy.hypot(*legs))
+    assert_matches(braze.cbrt(counts**3), counts)

@@ -112,6 +112,7 @@ enum {
     X(IMAGINARY_PART, imaginary_part, 0, 1, F64, C128, C128)              \
     X(RANK_REAL, rank_real, 0, 2, C128, F64, I64)                         \
     X(RANK_UNSIGNED, rank_unsigned, 0, 2, C128, U64, I64)                 \
+    X(RANK_SINGLE, rank_single, 0, 2, U64, F32, I64)                      \
     X(BEST_RANK, best_rank, BZ_REORDERS, 2, C128, C128, C128)             \
     X(RANK_POSITION, rank_position, 0, 1, I64, C128, C128)                \
     X(TO_SCALED, to_scaled, 0, 1, C128, F64, F64)                         \

@@ -105,8 +105,9 @@ static int launch_chains(bz_gpu *gpu, int64_t blocks)
             memcpy(words + used, batch->words + batch->steps[i].start, batch->steps[i].words * sizeof *words);
         program.starts[++program.chains] = used;
     }
-    const bz_launch shape = {
-        {(unsigned)bz_max(blocks, program.chains)}, {(unsigned)bz_max(batch->threads, MIN_THREADS)}, 0};
+    const bz_launch shape = {.grid = {(unsigned)bz_max(blocks, program.chains)},
+                             .block = {(unsigned)bz_max(batch->threads, MIN_THREADS)},
+                             .starts_early = true};
     return bz_cuda_launch(&gpu->device, batch->function, &shape, &program);
 }
 
@@ -203,7 +204,7 @@ int bz_interpret(bz_gpu *gpu, const bz_kernel *kernel, int lanes)
         return -1;
     if (kernel->occasion == BZ_REHEARSE)
         return 0;
-    const bool wide = kernel->fold.kept * kernel->fold.folded > BZ_STEP_POINTS;
+    const bool wide = bz_points(&kernel->fold) > BZ_STEP_POINTS;
     int chain;
     if (wide || batch->step_count == MAX_STEPS || batch->word_count + facts.words > MAX_WORDS ||
         batch->buffer_count + kernel->operand_count > MAX_BUFFERS || !find_chain(batch, kernel, facts.words, &chain)) {

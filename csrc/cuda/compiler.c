@@ -19,7 +19,11 @@
     X(nvrtcGetPTX, (void *program, char *ptx))                                                     \
     X(nvrtcDestroyProgram, (void **program))
 
-enum { PLAIN_SHARED_BYTES = 48 << 10, MAX_DYNAMIC_SHARED = 8 /* CUfunction_attribute */ };
+enum {
+    PLAIN_SHARED_BYTES = 48 << 10,
+    MAX_DYNAMIC_SHARED = 8,         /* CUfunction_attribute */
+    PROGRAMMATIC_SERIALIZATION = 6, /* CUlaunchAttributeID */
+};
 
 static struct {
     NVRTC_ROUTINES(BZ_ROUTINE_POINTER)
@@ -135,17 +139,22 @@ void *bz_cuda_kernel(bz_device *device, const char *name, const char *format, ..
     return function != NULL ? function : bz_cuda_load(bz_gpu_of(device), key, source, name);
 }
 
-static unsigned extent(unsigned given) { return given == 0 ? 1 : given; }
-
 int bz_cuda_launch(bz_device *device, void *function, const bz_launch *launch, const void *arguments)
 {
     if (function == NULL ||
         (launch->shared_bytes > PLAIN_SHARED_BYTES &&
          BZ_DRIVER(cuFuncSetAttribute, function, MAX_DYNAMIC_SHARED, (int)launch->shared_bytes) < 0))
         return -1;
+    const bz_gpu *gpu = bz_gpu_of(device);
+    bz_launch_attribute early = {.id = PROGRAMMATIC_SERIALIZATION, .value.flag = 1};
+    bz_launch_config config = {.shared_bytes = launch->shared_bytes,
+                               .stream = gpu->stream,
+                               .attributes = &early,
+                               .attribute_count = launch->starts_early && gpu->architecture >= 90 && !bz_tune[0]};
+    for (int d = 0; d < 3; d++) {
+        config.grid[d] = (unsigned)bz_max(launch->grid[d], 1);
+        config.block[d] = (unsigned)bz_max(launch->block[d], 1);
+    }
     device->counters.launches++;
-    return BZ_DRIVER(cuLaunchKernel, function, extent(launch->grid[0]), extent(launch->grid[1]),
-                     extent(launch->grid[2]), extent(launch->block[0]), extent(launch->block[1]),
-                     extent(launch->block[2]), launch->shared_bytes, bz_gpu_of(device)->stream,
-                     (void *[]){(void *)arguments}, NULL);
+    return BZ_DRIVER(cuLaunchKernelEx, &config, function, (void *[]){(void *)arguments}, NULL);
 }

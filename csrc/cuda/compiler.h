@@ -20,6 +20,7 @@ void *bz_cuda_kernel(bz_device *device, const char *name, const char *format, ..
 typedef struct {
     unsigned grid[3], block[3]; /* 0 counts as 1 */
     unsigned shared_bytes;      /* dynamic, up to bz_gpu.shared_bytes */
+    bool starts_early;          /* the kernel calls await_earlier_kernels() before it touches device memory */
 } bz_launch;
 
 /* Copies `arguments` before it returns. A NULL function fails, so bz_cuda_kernel needs no check of its own. */

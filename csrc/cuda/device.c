@@ -1,7 +1,6 @@
 #include "cuda/device.h"
 
 #include "core/errors.h"
-#include "cuda/geometry.h"
 #include "cuda/interpreter.h"
 #include "cuda/launch.h"
 

@@ -3,38 +3,53 @@
 
 #include "cuda/library.h"
 
-#define BZ_DRIVER_ROUTINES(X)                                                                                 \
-    X(cuInit, (unsigned flags))                                                                               \
-    X(cuDriverGetVersion, (int *version))                                                                     \
-    X(cuGetErrorString, (int status, const char **text))                                                      \
-    X(cuDeviceGetCount, (int *count))                                                                         \
-    X(cuDeviceGet, (int *device, int ordinal))                                                                \
-    X(cuDeviceGetName, (char *name, int length, int device))                                                  \
-    X(cuDeviceGetAttribute, (int *value, int attribute, int device))                                          \
-    X(cuDeviceTotalMem, (size_t * bytes, int device))                                                         \
-    X(cuDevicePrimaryCtxRetain, (void **context, int device))                                                 \
-    X(cuCtxSetCurrent, (void *context))                                                                       \
-    X(cuCtxPushCurrent, (void *context))                                                                      \
-    X(cuCtxPopCurrent, (void **context))                                                                      \
-    X(cuMemGetInfo, (size_t * free, size_t * total))                                                          \
-    X(cuMemAlloc, (void **data, size_t bytes))                                                                \
-    X(cuMemFree, (void *data))                                                                                \
-    X(cuMemHostAlloc, (void **data, size_t bytes, unsigned flags))                                            \
-    X(cuMemcpyHtoDAsync, (void *to, const void *from, size_t bytes, void *stream))                            \
-    X(cuMemcpyDtoHAsync, (void *to, const void *from, size_t bytes, void *stream))                            \
-    X(cuMemsetD8Async, (void *data, unsigned char value, size_t bytes, void *stream))                         \
-    X(cuStreamCreate, (void **stream, unsigned flags))                                                        \
-    X(cuStreamSynchronize, (void *stream))                                                                    \
-    X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                                         \
-    X(cuEventCreate, (void **event, unsigned flags))                                                          \
-    X(cuEventRecord, (void *event, void *stream))                                                             \
-    X(cuEventSynchronize, (void *event))                                                                      \
-    X(cuModuleLoadData, (void **module, const void *image))                                                   \
-    X(cuModuleGetFunction, (void **function, void *module, const char *name))                                 \
-    X(cuFuncSetAttribute, (void *function, int attribute, int value))                                         \
-    X(cuLaunchKernel,                                                                                         \
-      (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, \
-       unsigned block_z, unsigned shared, void *stream, void **parameters, void **extra))
+/* CUlaunchAttribute */
+typedef struct {
+    int id, padding;
+    union {
+        int flag;
+        int64_t room[8];
+    } value;
+} bz_launch_attribute;
+
+/* CUlaunchConfig */
+typedef struct {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    bz_launch_attribute *attributes;
+    unsigned attribute_count;
+} bz_launch_config;
+
+#define BZ_DRIVER_ROUTINES(X)                                                         \
+    X(cuInit, (unsigned flags))                                                       \
+    X(cuDriverGetVersion, (int *version))                                             \
+    X(cuGetErrorString, (int status, const char **text))                              \
+    X(cuDeviceGetCount, (int *count))                                                 \
+    X(cuDeviceGet, (int *device, int ordinal))                                        \
+    X(cuDeviceGetName, (char *name, int length, int device))                          \
+    X(cuDeviceGetAttribute, (int *value, int attribute, int device))                  \
+    X(cuDeviceTotalMem, (size_t * bytes, int device))                                 \
+    X(cuDevicePrimaryCtxRetain, (void **context, int device))                         \
+    X(cuCtxSetCurrent, (void *context))                                               \
+    X(cuCtxPushCurrent, (void *context))                                              \
+    X(cuCtxPopCurrent, (void **context))                                              \
+    X(cuMemGetInfo, (size_t * free, size_t * total))                                  \
+    X(cuMemAlloc, (void **data, size_t bytes))                                        \
+    X(cuMemFree, (void *data))                                                        \
+    X(cuMemHostAlloc, (void **data, size_t bytes, unsigned flags))                    \
+    X(cuMemcpyHtoDAsync, (void *to, const void *from, size_t bytes, void *stream))    \
+    X(cuMemcpyDtoHAsync, (void *to, const void *from, size_t bytes, void *stream))    \
+    X(cuMemsetD8Async, (void *data, unsigned char value, size_t bytes, void *stream)) \
+    X(cuStreamCreate, (void **stream, unsigned flags))                                \
+    X(cuStreamSynchronize, (void *stream))                                            \
+    X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                 \
+    X(cuEventCreate, (void **event, unsigned flags))                                  \
+    X(cuEventRecord, (void *event, void *stream))                                     \
+    X(cuEventSynchronize, (void *event))                                              \
+    X(cuModuleLoadData, (void **module, const void *image))                           \
+    X(cuModuleGetFunction, (void **function, void *module, const char *name))         \
+    X(cuFuncSetAttribute, (void *function, int attribute, int value))                 \
+    X(cuLaunchKernelEx, (const bz_launch_config *config, void *function, void **parameters, void **extra))
 
 enum {
     BZ_CUDA_OUT_OF_MEMORY = 2,

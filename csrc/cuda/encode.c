@@ -20,6 +20,8 @@ static int lane_of(bz_dtype dtype)
 static unsigned edition_for(const bz_loop *loop)
 {
     const bz_op_info *op = &bz_ops[loop->op];
+    if (op->ufunc == NULL && op->flags & BZ_HEAVY)
+        return 1U << LANE_BOOL; /* random sampling */
     const bool optional = op->flags & BZ_HEAVY || (op->ufunc != NULL && bz_is_complex(loop->in[0]));
     const int lane = lane_of(loop->in[0]);
     return !optional ? 0 : lane <= LANE_U64 ? 1U << LANE_I64 : lane >= LANE_C64 ? 1U << LANE_C128 : 1U << lane;
@@ -84,7 +86,7 @@ PyObject *bz_interpreter_source(unsigned edition)
 bool bz_can_interpret(const bz_kernel *kernel)
 {
     if (kernel->phased || kernel->reductions > 1 || kernel->ndim > STEP_AXES || (kernel->scans && kernel->splits > 1) ||
-        kernel->fold.kept * kernel->fold.folded > INT32_MAX)
+        bz_points(&kernel->fold) > INT32_MAX)
         return false;
     for (int i = 0; i < kernel->instruction_count && kernel->scatters; i++)
         if (kernel->instructions[i].code == BZ_SCATTER && kernel->instructions[i].loop != 0)

@@ -1,320 +1,156 @@
 #include "cuda/geometry.h"
 
 enum {
-    THREADS = 256,
-    MAX_THREADS = 1024,
-    WARP = 32,
-    VECTOR_BYTES = 16,
-    MAX_CHAIN = 16,            /* sequential additions in a row's lane: as many as in NumPy's pairwise sum */
-    WANTED_BLOCKS = 4096,      /* enough that the last wave of them is a small part of the time */
-    ALWAYS_COMPILED = 1 << 16, /* points from which a fusion that the interpreter lacks is worth a compile */
-    SCAN_TILE_BYTES = 32 << 10,
-    BYTES_IN_FLIGHT = 64, /* for each thread, to cover the latency of memory */
+    SECTOR_BYTES = 32,
+    BYTES_IN_FLIGHT = 64,  /* from memory to each thread, to cover the latency */
+    REGISTER_BYTES = 256,  /* that a thread's loads may fill */
     UNROLLED_COST = 768,
+    LEAN_COST = 128,
+    BUSY_THREADS = 1 << 17, /* enough to fill a large GPU */
 };
 
-static int64_t clamp(int64_t value, int64_t low, int64_t high) { return bz_max(low, bz_min(value, high)); }
-static int64_t points_of(const bz_fold *fold) { return fold->kept * fold->folded; }
-static bool goes_by_rows(const bz_fold *fold) { return fold->run == 1 || points_of(fold) <= BZ_STEP_POINTS; }
-
-static int plan_rows(const bz_fold *fold, int64_t *span)
+/* How many points a thread should take at once, to have `wanted` bytes on their way. */
+static int64_t points_at_once(const bz_traffic *traffic, int wanted)
 {
-    const int64_t busy = points_of(fold) <= BZ_STEP_POINTS ? MAX_THREADS : 1 << 18;
-    /* Enough lanes for a vector load, where the rows allow one. */
-    int64_t lanes =
-        bz_max(bz_pow2_ceil(bz_ceil_div(fold->folded, MAX_CHAIN / 2)), bz_min(fold->folded & -fold->folded, 4));
-    while (2 * lanes * fold->kept <= busy && lanes < fold->folded)
-        lanes *= 2;
-    lanes = bz_min(lanes, MAX_THREADS);
-    *span = bz_min(fold->folded, lanes * MAX_CHAIN);
-    return (int)lanes;
-}
-
-static int plan_columns(const bz_fold *fold, int64_t *span)
-{
-    const int64_t across = bz_min(bz_ceil_div(fold->run, 4), WARP);
-    const int64_t lanes =
-        bz_min(bz_pow2_floor(THREADS / across), bz_pow2_ceil(bz_ceil_div(fold->folded, MAX_CHAIN / 2)));
-    const int64_t blocks = bz_ceil_div(fold->kept, 4 * (THREADS / lanes));
-    const int64_t splits = clamp(WANTED_BLOCKS / blocks, 1, bz_ceil_div(fold->folded, lanes * MAX_CHAIN));
-    *span = bz_min(fold->folded, bz_round_up(bz_ceil_div(fold->folded, splits), lanes * MAX_CHAIN / 2));
-    return (int)lanes;
-}
-
-static int plan_reduction(const bz_fold *fold, int64_t *span)
-{
-    return goes_by_rows(fold) ? plan_rows(fold, span) : plan_columns(fold, span);
-}
-
-unsigned bz_cuda_fusions(const bz_device *device, const bz_fold *fold)
-{
-    (void)device;
-    if (points_of(fold) < ALWAYS_COMPILED)
-        return 0;
-    int64_t span;
-    const int64_t lanes = plan_reduction(fold, &span);
-    return BZ_FUSE_SIBLINGS | (fold->folded <= lanes * MAX_CHAIN ? BZ_FUSE_PHASES : 0);
-}
-
-static const bz_instruction *scan_of(const bz_kernel *kernel)
-{
-    const bz_instruction *instruction = kernel->instructions;
-    while (instruction->code != BZ_SCAN)
-        instruction++;
-    return instruction;
-}
-
-/* The neighbouring scans that one block takes together. */
-static int64_t scan_lines(const bz_kernel *kernel)
-{
-    const int itemsize = (int)bz_max(bz_itemsize(scan_of(kernel)->dtype), 4);
-    return goes_by_rows(&kernel->fold) ? 1 : bz_min(kernel->fold.run, BOARD_LINE_BYTES / itemsize);
-}
-
-static int operand_bytes(const bz_kernel *kernel)
-{
-    int bytes = 0;
-    for (int i = 0; i < kernel->operand_count; i++)
-        bytes += kernel->operands[i].read && !kernel->operands[i].outer ? bz_itemsize(kernel->operands[i].dtype) : 0;
-    return bytes;
-}
-
-static int64_t scan_span(const bz_kernel *kernel)
-{
-    const bz_dtype dtype = scan_of(kernel)->dtype;
-    int itemsize = (int)bz_max(bz_itemsize(dtype), 4);
-    /* Integers come out the same in any order, so the tile can make room for values that wait beside them. */
-    if (!bz_is_inexact(dtype) && kernel->scatters)
-        itemsize = (int)clamp(operand_bytes(kernel), itemsize, VECTOR_BYTES);
-    return bz_min(kernel->fold.folded, bz_pow2_floor(SCAN_TILE_BYTES / itemsize / scan_lines(kernel)));
-}
-
-int bz_cuda_split(bz_kernel *kernel)
-{
-    int lanes = 0;
-    if (kernel->reductions > 0)
-        lanes = plan_reduction(&kernel->fold, &kernel->span);
-    else if (kernel->scans)
-        kernel->span = scan_span(kernel);
-    kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
-    return lanes;
-}
-
-bz_axes bz_moving_axes(const bz_kernel *kernel, const bz_operand *operand)
-{
-    bz_axes axes = 0;
-    for (int d = 0; d < kernel->ndim; d++)
-        axes |= (bz_axes)(operand->strides[d] != 0) << d;
-    return axes;
-}
-
-int bz_cuda_cost(const bz_kernel *kernel)
-{
-    int cost = 0;
-    for (int i = 0; i < kernel->instruction_count; i++) {
-        const bz_instruction *instruction = &kernel->instructions[i];
-        const bz_loop *loop = &bz_loops[instruction->loop];
-        const bool heavy = instruction->loop != 0 && (bz_ops[loop->op].flags & BZ_HEAVY || loop->op == BZ_DIVIDE);
-        if (!instruction->outer && instruction->code != BZ_CONSTANT)
-            cost += (heavy ? 24 : 1) * (bz_is_complex(loop->in[0]) ? 4 : 1);
-    }
-    return cost;
-}
-
-/* Which operands are loaded or stored at every point, rather than counted or reached through offsets. */
-static void find_direct(const bz_kernel *kernel, bool *direct)
-{
-    memset(direct, 0, kernel->operand_count);
-    for (int i = 0; i < kernel->instruction_count; i++) {
-        const bz_instruction *instruction = &kernel->instructions[i];
-        if ((instruction->code == BZ_LOAD || instruction->code == BZ_STORE) && !instruction->outer)
-            direct[instruction->slot] = true;
-    }
-}
-
-/* True if the operand is large enough that its traffic decides the kernel's speed. */
-static bool is_major(const bz_kernel *kernel, const bz_operand *operand)
-{
-    int64_t repeats = 1;
-    for (int d = 0; d < kernel->ndim; d++)
-        repeats *= operand->strides[d] == 0 ? kernel->dims[d] : 1;
-    return repeats < 4;
-}
-
-static bool is_aligned(const bz_kernel *kernel, const bz_operand *operand, int fast, int vector)
-{
-    const int itemsize = bz_itemsize(operand->dtype);
-    int64_t bits = (intptr_t)bz_operand_data(operand);
-    for (int d = 0; d < kernel->ndim; d++)
-        bits |= d == fast ? 0 : operand->strides[d];
-    return operand->strides[fast] == itemsize && (bits & (vector * itemsize - 1)) == 0;
-}
-
-static int find_partner(const bz_kernel *kernel, const bool *direct, int slot, int fast, int vector)
-{
-    const bz_operand *own = &kernel->operands[slot];
-    for (int i = 0; i < kernel->operand_count && !own->written; i++) {
-        const bz_operand *other = &kernel->operands[i];
-        if (direct[i] && other->read && other->buffer == own->buffer && other->dtype == own->dtype &&
-            other->offset + bz_itemsize(own->dtype) == own->offset &&
-            bz_same_dims(kernel->ndim, other->strides, own->strides) && is_aligned(kernel, other, fast, vector))
-            return i;
-    }
-    return -1;
-}
-
-/* Chooses each operand's access, and tells whether all the major ones have a quick one. */
-static bool try_vector(const bz_kernel *kernel, const bool *direct, int fast, int vector, bz_variant *variant)
-{
-    bool quick = true;
-    for (int i = 0; i < kernel->operand_count; i++) {
-        const bz_operand *operand = &kernel->operands[i];
-        int access = ACCESS_STRIDED, partner = 0;
-        if (!direct[i] || fast < 0)
-            access = ACCESS_STRIDED;
-        else if (operand->strides[fast] == 0 && !operand->written)
-            access = ACCESS_SAME;
-        else if (is_aligned(kernel, operand, fast, vector))
-            access = ACCESS_VECTOR;
-        else if (vector > 1 && (partner = find_partner(kernel, direct, i, fast, vector)) >= 0)
-            access = ACCESS_SHIFTED;
-        else
-            quick &= !is_major(kernel, operand);
-        variant->operands[i].access = access;
-        variant->operands[i].partner = bz_max(partner, 0);
-    }
-    return quick;
-}
-
-static int choose_vector(const bz_kernel *kernel, int64_t limit, bz_variant *variant)
-{
-    bool direct[BZ_MAX_OPERANDS];
-    find_direct(kernel, direct);
-    const int fast = (variant->rows ? kernel->ndim : kernel->kept_ndim) - 1;
-    const int first = variant->rows ? kernel->kept_ndim : 0;
-    int widest = 1;
-    for (int i = 0; i < kernel->operand_count; i++)
-        widest = (int)bz_max(widest, direct[i] ? bz_itemsize(kernel->operands[i].dtype) : 0);
-    limit = bz_min(limit, bz_min(VECTOR_BYTES / widest, 128 / bz_max(operand_bytes(kernel), 1)));
-    for (int i = 0; i < kernel->instruction_count; i++)
-        limit = bz_min(limit, 4 * VECTOR_BYTES / bz_itemsize(kernel->instructions[i].dtype));
-    /* A thread's neighbours must not straddle the end of the fastest axis, unless nothing comes after it. */
-    if (fast != first)
-        limit = fast < 0 ? 1 : bz_min(limit, kernel->dims[fast] & -kernel->dims[fast]);
-    int vector = (int)bz_pow2_floor(limit);
-    while (!try_vector(kernel, direct, fast, vector, variant) && vector > 1)
-        vector /= 2;
-    return variant->vector = vector;
-}
-
-static int choose_unroll(const bz_kernel *kernel, int vector)
-{
-    const int64_t for_latency = bz_ceil_div(BYTES_IN_FLIGHT, vector * bz_max(operand_bytes(kernel), 4));
-    const int64_t for_code = UNROLLED_COST / (vector * bz_max(bz_cuda_cost(kernel), 1));
-    return (int)bz_pow2_floor(clamp(bz_min(for_latency, for_code), 1, 8));
+    const int64_t for_latency = bz_ceil_div(bz_tune[4] ? bz_tune[4] * wanted / 64 : wanted, bz_max(traffic->streamed_bytes, 4));
+    const int64_t room = bz_min((bz_tune[14] ? bz_tune[14] : REGISTER_BYTES / 2) / bz_max(traffic->loaded_bytes, 1), UNROLLED_COST / bz_max(traffic->cost, 1));
+    return bz_pow2_floor(bz_min(for_latency, room));
 }
 
 /* An axis other than the fastest along which some major operand is contiguous, or -1. */
-static int crossing_axis(const bz_kernel *kernel, const bool *direct)
+static int crossing_axis(const bz_kernel *kernel, const bz_traffic *traffic)
 {
     const int fast = kernel->ndim - 1;
-    for (int i = 0; i < kernel->operand_count && fast > 0 && kernel->dims[fast] >= WARP / 2; i++) {
-        const bz_operand *operand = &kernel->operands[i];
+    for (int i = 0; i < kernel->operand_count && fast > 0 && kernel->dims[fast] >= BZ_WARP / 2; i++) {
+        const int64_t *strides = kernel->operands[i].strides;
         int closest = fast;
         for (int d = 0; d < fast; d++)
-            if (operand->strides[d] != 0 && bz_abs(operand->strides[d]) < bz_abs(operand->strides[closest]))
+            if (strides[d] != 0 && bz_abs(strides[d]) < bz_abs(strides[closest]))
                 closest = d;
-        if (direct[i] && closest != fast && is_major(kernel, operand))
+        if (traffic->major[i] && closest != fast)
             return closest;
     }
     return -1;
 }
 
-/* Operands of mixed layout are read in tiles, which span the fastest axis of each. */
-static void shape_tiles(bz_kernel *kernel, const bool *direct, int axis, bz_geometry *geometry)
+static void fold_only(bz_kernel *kernel, int axis)
 {
-    bz_variant *variant = &geometry->variant;
     int order[BZ_MAXDIMS];
     for (int d = 0; d < kernel->ndim; d++)
         order[d] = d;
     bz_kernel_arrange(kernel, order, bz_axis_bit(axis));
+}
+
+/* Operands of mixed layout are read in tiles, which span the fastest axis of each. */
+static void shape_crossed_map(bz_kernel *kernel, const bz_traffic *traffic, int axis, bz_variant *variant)
+{
+    fold_only(kernel, axis);
     variant->rows = false;
-    choose_vector(kernel, 1, variant);
-    const int across = kernel->ndim - 1, bytes = operand_bytes(kernel);
-    if (kernel->fold.folded <= WARP / 2) {
-        /* So few neighbours that one thread takes them all, and the cache joins their loads. */
+    bz_choose_vector(kernel, traffic, 1, variant);
+    const int across = kernel->ndim - 1;
+    if (kernel->fold.folded <= BZ_WARP / 2) {
+        /* So few neighbours that a thread or two take them all, and the cache joins their loads. */
         variant->unroll = bz_min(bz_pow2_ceil(kernel->fold.folded), 8);
-        geometry->height = (int)bz_ceil_div(kernel->fold.folded, variant->unroll);
+        variant->height = bz_ceil_div(kernel->fold.folded, variant->unroll);
     } else {
-        variant->unroll = bz_cuda_cost(kernel) * 16 > UNROLLED_COST || bytes > 16 ? 4 : bytes > 4 ? 8 : 16;
-        geometry->height = variant->unroll == 16 ? 4 : 8;
+        variant->unroll = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT), 4, 16);
+        variant->height = variant->unroll == 16 ? 4 : 8;
         for (int i = 0; i < kernel->operand_count; i++) {
             const int64_t *strides = kernel->operands[i].strides;
-            if (direct[i] && !kernel->operands[i].written && strides[across] != 0 &&
+            if (traffic->direct[i] && !kernel->operands[i].written && strides[across] != 0 &&
                 bz_abs(strides[across]) < bz_abs(strides[across - 1]))
                 variant->operands[i].access = ACCESS_TRANSPOSED;
         }
     }
-    variant->fixed_width = geometry->width = THREADS / geometry->height;
-    kernel->span = (int64_t)variant->unroll * geometry->height;
+    variant->width = BZ_BLOCK / variant->height;
+    kernel->span = (int64_t)variant->unroll * variant->height;
 }
 
-static void shape_map(bz_kernel *kernel, bz_geometry *geometry)
+static void shape_map(bz_kernel *kernel, const bz_traffic *traffic, bz_variant *variant)
 {
-    bz_variant *variant = &geometry->variant;
-    bool direct[BZ_MAX_OPERANDS];
-    find_direct(kernel, direct);
-    const int axis = crossing_axis(kernel, direct);
-    if (axis >= 0) {
-        shape_tiles(kernel, direct, axis, geometry);
-    } else {
-        const int vector =
-            choose_vector(kernel, bz_max(UNROLLED_COST * 4 / bz_max(bz_cuda_cost(kernel), 1), 1), variant);
-        variant->unroll = choose_unroll(kernel, vector);
-        variant->fixed_width = geometry->width = THREADS;
-        geometry->height = 1;
-        kernel->span = (int64_t)THREADS * vector * variant->unroll;
+    /* Long rows get a warp each, which finds its row once. Short ones are packed, and every run finds its own. */
+    const bool by_rows = kernel->ndim > 1 && kernel->dims[kernel->ndim - 1] >= 4 * BZ_WARP && !bz_tune[5];
+    if (by_rows)
+        fold_only(kernel, kernel->ndim - 1);
+    const int vector = bz_choose_vector(kernel, traffic, bz_max(4 * UNROLLED_COST / bz_max(traffic->cost, 1), 1), variant);
+    variant->unroll = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, 1, bz_tune[6] ? bz_tune[6] : 8);
+    variant->height = by_rows ? bz_min(bz_pow2_floor(kernel->fold.kept), BZ_BLOCK / BZ_WARP) : 1;
+    variant->width = BZ_BLOCK / variant->height;
+    while (by_rows && variant->unroll > 1 && (int64_t)variant->width * vector * variant->unroll > kernel->fold.folded)
+        variant->unroll /= 2;
+    kernel->span = (int64_t)variant->width * vector * variant->unroll;
+}
+
+static bool has_exact_reductions(const bz_kernel *kernel)
+{
+    for (int i = 0; i < kernel->instruction_count; i++) {
+        const bz_instruction *instruction = &kernel->instructions[i];
+        if (instruction->code == BZ_REDUCE && bz_is_inexact(instruction->dtype) &&
+            bz_loops[instruction->loop].op != BZ_BEST_RANK)
+            return false;
     }
-    kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
+    return true;
 }
 
-static void shape_reduction(const bz_kernel *kernel, int lanes, bz_geometry *geometry)
+/* Each thread takes over the lanes of others until it has enough to do. Returns how many threads' worth. */
+static int thin_out(const bz_kernel *kernel, const bz_traffic *traffic, int64_t chain, bz_variant *variant)
 {
-    bz_variant *variant = &geometry->variant;
-    const int64_t chain = bz_pow2_ceil(bz_ceil_div(kernel->span, lanes));
+    const int64_t wanted = bz_tune[7] ? bz_tune[7] : kernel->phased ? 128 : 256;
+    const int64_t enough = kernel->phased ? points_at_once(traffic, wanted) : wanted / bz_max(traffic->streamed_bytes, 4);
+    const int64_t narrowest = traffic->streamed_bytes == 0 ? 1 : SECTOR_BYTES / bz_min(traffic->streamed_bytes, 8) / variant->vector;
+    int share = 1;
+    while (2 * share * variant->vector <= 8 && variant->width > bz_max(narrowest, 1) &&
+           kernel->fold.kept * kernel->splits * variant->width > BUSY_THREADS &&
+           (2 * chain * share * variant->vector <= enough || (variant->width > BZ_BLOCK && !kernel->phased))) {
+        share *= 2;
+        variant->width /= 2;
+    }
+    return share;
+}
+
+static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, int lanes, bz_variant *variant)
+{
+    int64_t chain = bz_pow2_ceil(bz_ceil_div(kernel->span, lanes));
     /* A phased kernel holds its whole share of the row at once. */
-    const int64_t room = kernel->phased ? bz_max(256 / (chain * bz_max(operand_bytes(kernel), 4)), 1) : VECTOR_BYTES;
-    const int vector = choose_vector(kernel, variant->rows ? bz_min(lanes, room) : room, variant);
-    variant->unroll = kernel->phased ? chain : bz_min(chain, choose_unroll(kernel, vector));
+    const int64_t room = kernel->phased ? bz_max(REGISTER_BYTES / (chain * bz_max(traffic->loaded_bytes, 4)), 1) : BZ_VECTOR_BYTES;
+    const int vector = bz_choose_vector(kernel, traffic, variant->rows ? bz_min(lanes, room) : room, variant);
     if (variant->rows) {
-        geometry->width = lanes / vector;
-        geometry->height = (int)bz_max(THREADS / geometry->width, 1);
+        variant->width = lanes / vector;
+        const int share = thin_out(kernel, traffic, chain, variant);
+        variant->sets = has_exact_reductions(kernel) ? 1 : share;
+        variant->height = bz_max(BZ_BLOCK / variant->width, 1);
+        chain *= share;
     } else {
-        const int64_t wanted = bz_max(THREADS / lanes, bz_min(bz_ceil_div(kernel->fold.run, vector), WARP));
-        geometry->width = (int)bz_min(bz_min(wanted, MAX_THREADS / lanes), bz_ceil_div(kernel->fold.kept, vector));
-        geometry->height = lanes;
+        const int64_t needed = bz_ceil_div(kernel->fold.kept, vector), run = bz_ceil_div(kernel->fold.run, vector);
+        const int64_t widest = bz_min(bz_max(BZ_BLOCK / lanes, bz_min(run, BZ_WARP)), BZ_MAX_BLOCK / lanes);
+        variant->width = bz_min(widest, needed < BZ_WARP ? needed : bz_pow2_ceil(needed));
+        variant->height = lanes;
     }
+    const int64_t runs = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, variant->sets, 16);
+    variant->unroll = kernel->phased ? chain : bz_min(chain, runs);
 }
 
-static void shape_scan(const bz_kernel *kernel, bz_geometry *geometry)
+static void shape_scan(const bz_kernel *kernel, const bz_traffic *traffic, bz_variant *variant)
 {
-    bz_variant *variant = &geometry->variant;
-    const int itemsize = (int)bz_max(bz_itemsize(scan_of(kernel)->dtype), 4);
-    const int64_t extent = bz_pow2_ceil(kernel->span), lines = scan_lines(kernel);
-    const int64_t vector =
-        choose_vector(kernel, bz_min(2 * VECTOR_BYTES / itemsize, variant->rows ? extent : lines), variant);
-    const int64_t unroll =
-        clamp(SCAN_TILE_BYTES / THREADS / (vector * itemsize), 1, variant->rows && kernel->scatters ? 8 : 16);
+    const int itemsize = bz_scan_itemsize(kernel), lines = bz_scan_lines(kernel);
+    const int64_t extent = bz_pow2_ceil(kernel->span);
+    const int64_t vector = bz_choose_vector(kernel, traffic, bz_tune[8] ? bz_tune[8] : bz_min(SECTOR_BYTES / itemsize, variant->rows ? extent : lines), variant);
+    const int64_t unroll = bz_clamp((bz_tune[9] ? bz_tune[9] : BZ_SCAN_TILE_BYTES / BZ_BLOCK) / (vector * itemsize), 1, bz_tune[10] ? bz_tune[10] : 16);
+    variant->looks_back = kernel->splits > 1;
+    variant->prefetches = variant->looks_back && variant->rows && !bz_tune[11];
+    variant->recent = bz_tune[13] ? bz_tune[13] - 1 : 5; /* TUNE */
     if (variant->rows) {
-        /* A row's threads cover at least one sector of memory with each load. */
-        const int64_t fewest = clamp(2 * VECTOR_BYTES / (vector * itemsize), 1, extent / vector);
-        geometry->width = (int)bz_max(extent / (vector * unroll), fewest);
-        geometry->height = kernel->splits > 1 ? 1 : (int)bz_max(THREADS / geometry->width, 1);
-        variant->unroll = extent / (vector * geometry->width);
+        variant->width = bz_max(extent / (vector * unroll), bz_clamp(SECTOR_BYTES / (vector * itemsize), 1, extent / vector));
+        variant->height = variant->looks_back ? 1 : bz_max(BZ_BLOCK / variant->width, 1);
+        variant->unroll = extent / (vector * variant->width);
+        variant->team = bz_min(variant->width, BZ_WARP);
     } else {
         variant->unroll = bz_min(unroll, extent);
-        geometry->height = (int)(extent / variant->unroll);
-        geometry->width = (int)bz_max(bz_ceil_div(lines, vector), kernel->splits > 1 ? 1 : THREADS / geometry->height);
+        variant->height = extent / variant->unroll;
+        variant->width = bz_max(lines / vector, variant->looks_back ? 1 : BZ_BLOCK / variant->height);
+        /* The threads of a warp take narrow rows in turn, so that together they read whole lines of memory. */
+        const bool narrow = variant->width * vector * itemsize < BOARD_LINE_BYTES;
+        variant->team = narrow ? bz_clamp(BZ_WARP / variant->width, 1, variant->height) : 1;
     }
 }
 
@@ -330,16 +166,26 @@ static bool is_narrow(const bz_kernel *kernel)
 void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
 {
     bz_variant *variant = &geometry->variant;
-    variant->rows = goes_by_rows(&kernel->fold);
-    variant->fixed_width = 0;
+    bz_traffic traffic;
+    bz_survey(kernel, &traffic);
+    memset(variant, 0, offsetof(bz_variant, operands));
+    variant->rows = bz_goes_by_rows(&kernel->fold);
+    variant->sets = 1;
+    const int crossing = kernel->reductions > 0 || kernel->scans ? -1 : crossing_axis(kernel, &traffic);
     if (kernel->reductions > 0)
-        shape_reduction(kernel, lanes, geometry);
+        shape_reduction(kernel, &traffic, lanes, variant);
     else if (kernel->scans)
-        shape_scan(kernel, geometry);
+        shape_scan(kernel, &traffic, variant);
+    else if (crossing >= 0)
+        shape_crossed_map(kernel, &traffic, crossing, variant);
     else
-        shape_map(kernel, geometry);
+        shape_map(kernel, &traffic, variant);
+    if (!kernel->scans)
+        variant->team = variant->rows ? variant->width : variant->height;
+    /* Left to itself, the compiler spends registers until too few threads fit to keep memory busy. */
+    const bool lean = variant->unroll * variant->vector * traffic.loaded_bytes <= 128 && traffic.cost <= LEAN_COST;
+    variant->resident = (bz_tune[12] ? bz_tune[12] : lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
     variant->narrow = is_narrow(kernel);
-    variant->max_threads = bz_max(bz_pow2_ceil((int64_t)geometry->width * geometry->height), THREADS);
-    geometry->kept_blocks =
-        bz_ceil_div(kernel->fold.kept, variant->rows ? geometry->height : geometry->width * variant->vector);
+    kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
+    geometry->kept_blocks = bz_ceil_div(kernel->fold.kept, variant->rows ? variant->height : variant->width * variant->vector);
 }

@@ -1,25 +1,20 @@
-/* geometry.h: how a kernel's points are dealt to blocks and threads.
- *
- * A reduction deals a split's elements in turn to `lanes` accumulators, and joins those as a binary tree. A
- * scan is a Sklansky network within a split, and adds up the splits in a fixed order. Lanes and span follow
- * from the fold alone, so interpreted and compiled kernels give the same bits, whatever is fused. */
+/* geometry.h: how a compiled kernel's points are dealt to blocks and threads. It changes no result. */
 #pragma once
 
-#include "core/kernel.h"
+#include "cuda/order.h"
 
-#include "shared/types.h"
-
-#include "shared/arguments.h"
-
-/* Up to this many points, a kernel is a step for one block of the interpreter. */
-#define BZ_STEP_POINTS 4096
-
-/* What the source depends on besides the instructions. It is compared as bytes. */
+/* What the source depends on besides the instructions; see kernels/cuda/tile.cuh. It is compared as bytes. */
 typedef struct {
-    uint8_t rows;                      /* threads lie along the folded axes, not the kept */
-    uint8_t narrow;                    /* indices and strides fit in 32 bits */
-    uint8_t vector, unroll;            /* a thread holds `unroll` runs of `vector` neighbours */
-    uint16_t max_threads, fixed_width; /* the width of a block, or 0 if that is an argument */
+    uint16_t width, height; /* of a block */
+    uint16_t team;          /* threads that share a stretch of folded points */
+    uint8_t vector, unroll; /* a thread holds `unroll` runs of `vector` neighbours */
+    uint8_t sets;           /* of a reduction's lanes, in each thread */
+    uint8_t rows;           /* threads lie along the folded axes, not the kept */
+    uint8_t narrow;         /* indices and strides fit in 32 bits */
+    uint8_t looks_back;     /* a scan in several splits */
+    uint8_t prefetches;
+    uint8_t recent, spare; /* TUNE */
+    uint8_t resident;       /* blocks that must fit in a multiprocessor, or 0 */
     struct {
         uint8_t access, partner;
     } operands[BZ_MAX_OPERANDS];
@@ -27,16 +22,24 @@ typedef struct {
 
 typedef struct {
     bz_variant variant;
-    int width, height;   /* of a block */
     int64_t kept_blocks; /* in each split */
 } bz_geometry;
 
-unsigned bz_cuda_fusions(const bz_device *device, const bz_fold *fold);
-/* Sets the span and splits of a reduction or scan, and returns a reduction's lanes. */
-int bz_cuda_split(bz_kernel *kernel);
-/* For the compiled form. An elementwise kernel may get new axes, and gets its span and splits here. */
+/* `lanes` is what bz_cuda_split returned. An elementwise kernel gets its span and splits here, and maybe new axes. */
 void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry);
+
+/* access.c */
+/* What a kernel's memory traffic is like. */
+typedef struct {
+    bool direct[BZ_MAX_OPERANDS]; /* loaded or stored at every point, not counted or reached through offsets */
+    bool major[BZ_MAX_OPERANDS];  /* direct, and large enough to decide the kernel's speed */
+    int loaded_bytes;             /* into registers, for each point */
+    int streamed_bytes;           /* from memory: views of one array count once, and small operands not at all */
+    int cost;                     /* roughly the machine instructions for one point */
+} bz_traffic;
+
+void bz_survey(const bz_kernel *kernel, bz_traffic *traffic);
+/* Sets each operand's access and the widest vector, up to `limit`, that suits all the major ones; returns that. */
+int bz_choose_vector(const bz_kernel *kernel, const bz_traffic *traffic, int64_t limit, bz_variant *variant);
 /* The axes along which an operand moves. */
 bz_axes bz_moving_axes(const bz_kernel *kernel, const bz_operand *operand);
-/* Roughly the machine instructions that one point takes. */
-int bz_cuda_cost(const bz_kernel *kernel);

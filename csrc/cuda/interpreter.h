@@ -4,10 +4,10 @@
 #pragma once
 
 #include "cuda/device.h"
-#include "cuda/geometry.h"
+#include "cuda/order.h"
 
 /* The interpreter has every cheap op, and the heavy ones for the kinds of value in its edition, a set of
- * 1 << LANE_*. That keeps its own compilation short. */
+ * 1 << LANE_*. Random sampling has LANE_BOOL's bit. That keeps its own compilation short. */
 #define BZ_FULL_EDITION ((1U << LANE_KINDS) - 1)
 
 /* batch.c */

@@ -11,6 +11,7 @@ enum {
     MAX_ARGUMENT_BYTES = 4096 + sizeof(Axis) * BZ_MAXDIMS,
 };
 
+int64_t bz_tune[16]; /* TUNE */
 int64_t bz_cuda_compile_after = 8;
 
 static char *append(char *at, const void *data, size_t nbytes)
@@ -41,7 +42,7 @@ static int is_hot(bz_gpu *gpu, const bz_kernel *kernel, PyObject *key)
     if (kernel->occasion == BZ_PERFORM_REHEARSED)
         return 0;
     PyObject *before = PyDict_GetItem(gpu->sightings, key);
-    const int64_t work = kernel->fold.kept * kernel->fold.folded * kernel->instruction_count;
+    const int64_t work = bz_points(&kernel->fold) * kernel->instruction_count;
     const int64_t sightings = (before == NULL ? 0 : PyLong_AsLongLong(before)) + 1 + work / WORK_PER_SIGHTING;
     if (sightings >= bz_cuda_compile_after)
         return 1;
@@ -85,7 +86,8 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
                      .span = kernel->span,
                      .split_stride = kernel->split_stride,
                      .blocks = axis_of(geometry->variant.rows ? kernel->splits : geometry->kept_blocks),
-                     .splits = (u32)kernel->splits};
+                     .splits = (u32)kernel->splits,
+ .lead = bz_tune[1] ? bz_tune[1] : (u32)(2 * gpu->multiprocessors)};
     if (bz_interpreter_submit(&gpu->device) < 0 ||
         (kernel->scans && kernel->splits > 1 && prepare_board(gpu, kernel, geometry, &extent) < 0))
         return -1;
@@ -102,8 +104,9 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
         at += (axes + 1) * sizeof(int64_t);
     }
     append(at, kernel->constants, kernel->constant_count * sizeof *kernel->constants);
-    const bz_launch shape = {
-        {(unsigned)(geometry->kept_blocks * kernel->splits)}, {geometry->width, geometry->height}, 0};
+    const bz_launch shape = {.grid = {(unsigned)(geometry->kept_blocks * kernel->splits)},
+                             .block = {geometry->variant.width, geometry->variant.height},
+                             .starts_early = true};
     return bz_cuda_launch(&gpu->device, function, &shape, arguments);
 }
 
@@ -113,7 +116,7 @@ static int run_stage(bz_device *device, bz_kernel *kernel, const void *context)
     const int lanes = *(const int *)context;
     const bool interpretable = bz_cuda_compile_after > 0 && bz_can_interpret(kernel);
     /* Tiny kernels share launches, which gains more than compiling them would. */
-    if (interpretable && kernel->occasion == BZ_PERFORM && kernel->fold.kept * kernel->fold.folded <= BZ_STEP_POINTS)
+    if (interpretable && kernel->occasion == BZ_PERFORM && bz_points(&kernel->fold) <= BZ_STEP_POINTS)
         return bz_interpret(gpu, kernel, lanes);
     bz_geometry geometry;
     bz_cuda_geometry(kernel, lanes, &geometry);

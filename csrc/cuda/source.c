@@ -2,11 +2,13 @@
 
 #include "cuda/text.h"
 
+typedef enum { NO_BLOCK, INNER_LOOP, OUTER_LOOP, TRANSFER } block_kind;
+
 typedef struct {
     bz_text text;
     const bz_kernel *kernel;
     const bz_variant *variant;
-    enum { NO_LOOP, INNER_LOOP, OUTER_LOOP } loop; /* the loop over a thread's points that is open */
+    block_kind block; /* that is open */
 } writer;
 
 static const char *stored_type(bz_dtype dtype) { return bz_dtypes[dtype].name; }
@@ -23,15 +25,13 @@ static void write_function(writer *out, int loop)
     bz_write(&out->text, "op_%s%s", bz_ops[bz_loops[loop].op].name, bz_function_suffix(&bz_loops[loop]));
 }
 
-static void open_loop(writer *out, int loop)
+static void open_block(writer *out, block_kind block)
 {
-    if ((int)out->loop == loop)
-        return;
-    if (out->loop != NO_LOOP)
-        bz_write(&out->text, "    }\n");
-    if (loop != NO_LOOP)
-        bz_write(&out->text, "    %s {\n", loop == INNER_LOOP ? "each_point (u, v)" : "each_result (v)");
-    out->loop = loop;
+    static const char *const openings[] = {"", "    each_point (u, v) {\n", "    each_result (v) {\n", "    TRANSFER(\n"};
+    static const char *const closings[] = {"", "    }\n", "    }\n", "    )\n"};
+    if (out->block != block)
+        bz_write(&out->text, "%s%s", closings[out->block], openings[block]);
+    out->block = block;
 }
 
 static void write_value(writer *out, int index)
@@ -82,14 +82,14 @@ static void write_transfer(writer *out, int index)
     const bz_instruction *instruction = &out->kernel->instructions[index];
     const int slot = instruction->slot, access = out->variant->operands[slot].access;
     const char *verb = instruction->code == BZ_LOAD ? "load" : "store";
-    open_loop(out, NO_LOOP);
+    open_block(out, instruction->outer ? NO_BLOCK : TRANSFER);
     if (instruction->outer)
         bz_write(&out->text, "    tile.%s_results(x%d, ", verb, index);
     else if (access == ACCESS_SHIFTED)
-        bz_write(&out->text, "    tile.load_shifted(x%d, x%d, ", index,
+        bz_write(&out->text, "        tile.load_shifted<WHOLE>(x%d, x%d, ", index,
                  load_of(out->kernel, out->variant->operands[slot].partner));
     else
-        bz_write(&out->text, "    tile.%s<ACCESS_%s>(x%d, ", verb, names[access], index);
+        bz_write(&out->text, "        tile.%s<WHOLE, ACCESS_%s>(x%d, ", verb, names[access], index);
     write_operand(out, slot);
     bz_write(&out->text, ");\n");
 }
@@ -143,7 +143,7 @@ static void write_scatter(writer *out, const bz_instruction *instruction)
 
 static void write_collective(writer *out, int index, const char *call)
 {
-    open_loop(out, NO_LOOP);
+    open_block(out, NO_BLOCK);
     bz_write(&out->text, call, index, index);
     write_combiner(out, &out->kernel->instructions[index]);
     bz_write(&out->text, ");\n");
@@ -156,13 +156,13 @@ static void write_instruction(writer *out, int index)
     const bz_instruction *instruction = &out->kernel->instructions[index];
     if (instruction->code == BZ_LOAD || instruction->code == BZ_CONSTANT)
         return;
-    open_loop(out, instruction->outer && instruction->code != BZ_REDUCE ? OUTER_LOOP : INNER_LOOP);
+    open_block(out, instruction->outer && instruction->code != BZ_REDUCE ? OUTER_LOOP : INNER_LOOP);
     if (instruction->code == BZ_SCATTER) {
         write_scatter(out, instruction);
     } else if (instruction->code == BZ_REDUCE) {
-        bz_write(&out->text, "        if (tile.has(u, v)) lanes%d[v] = ", index);
+        bz_write(&out->text, "        if (tile.has(u, v)) lanes%d[u %% SETS][v] = ", index);
         write_function(out, instruction->loop);
-        bz_write(&out->text, "(lanes%d[v], ", index);
+        bz_write(&out->text, "(lanes%d[u %% SETS][v], ", index);
         write_arguments(out, instruction);
         bz_write(&out->text, ");\n");
     } else {
@@ -190,7 +190,7 @@ static void write_declaration(writer *out, int index)
                  instruction->code == BZ_LOAD || instruction->code == BZ_STORE ? stored : type, index,
                  instruction->outer ? "[RESULTS]" : "[U][V]");
     if (instruction->code == BZ_REDUCE)
-        bz_write(&out->text, "    %s lanes%d[V];\n    fill(lanes%d, constant<%s>(args.constants[%d]));\n", type, index,
+        bz_write(&out->text, "    %s lanes%d[SETS][V];\n    fill(lanes%d, constant<%s>(args.constants[%d]));\n", type, index,
                  index, stored, instruction->slot);
 }
 
@@ -206,10 +206,29 @@ static void write_loads(writer *out, bool outer)
             const int access = out->variant->operands[instruction->slot].access;
             if (pass == (access == ACCESS_SHIFTED))
                 write_transfer(out, i);
-            else if (pass == 2 && access == ACCESS_TRANSPOSED)
+            if (pass == 2 && access == ACCESS_TRANSPOSED) {
+                open_block(out, NO_BLOCK);
                 bz_write(&out->text, "    turn(x%d);\n", i);
+            }
         }
     }
+}
+
+/* A block that waits for its predecessors loads nothing meanwhile, so it first asks for a later block's data. */
+static void write_prefetches(writer *out)
+{
+    open_block(out, NO_BLOCK);
+    bz_write(&out->text, "    if (blockIdx.x + args.extent.lead < gridDim.x) {\n"
+                         "        const Tile ahead(args, blockIdx.x + args.extent.lead);\n");
+    for (int i = 0; i < out->kernel->instruction_count; i++) {
+        const bz_instruction *instruction = &out->kernel->instructions[i];
+        if (instruction->code == BZ_LOAD) {
+            bz_write(&out->text, "        ahead.prefetch(");
+            write_operand(out, instruction->slot);
+            bz_write(&out->text, ");\n");
+        }
+    }
+    bz_write(&out->text, "    }\n");
 }
 
 static void write_stores(writer *out, bool outer)
@@ -217,7 +236,7 @@ static void write_stores(writer *out, bool outer)
     for (int i = 0; i < out->kernel->instruction_count; i++)
         if (out->kernel->instructions[i].code == BZ_STORE && out->kernel->instructions[i].outer == outer)
             write_transfer(out, i);
-    open_loop(out, NO_LOOP);
+    open_block(out, NO_BLOCK);
 }
 
 /* A reduction that needs its result only at the end takes its split a tile at a time. */
@@ -245,15 +264,18 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
     writer out = {.kernel = kernel, .variant = variant};
     bz_write(&out.text, "constexpr int AXES = %d, KEPT_AXES = %d, OPERANDS = %d, CONSTANTS = %d;\n", kernel->ndim,
              kernel->kept_ndim, kernel->operand_count, kernel->constant_count);
-    bz_write(&out.text, "constexpr int U = %d, V = %d, THREADS = %d, FIXED_WIDTH = %d;\n", variant->unroll,
-             variant->vector, variant->max_threads, variant->fixed_width);
-    bz_write(&out.text, "constexpr bool ROWS = %d, NARROW = %d, SCANS = %d, PHASED = %d;\n", variant->rows,
-             variant->narrow, kernel->scans, kernel->phased);
+    bz_write(&out.text, "constexpr int WIDTH = %d, HEIGHT = %d, TEAM = %d, SETS = %d, U = %d, V = %d;\n", variant->width,
+             variant->height, variant->team, variant->sets, variant->unroll, variant->vector);
+    bz_write(&out.text, "constexpr bool ROWS = %d, NARROW = %d, SPLIT = %d, PHASED = %d;\n", variant->rows,
+             variant->narrow, variant->looks_back, kernel->phased);
+    bz_write(&out.text, "#define TUNE_RECENT %d\n", variant->recent); /* TUNE */
     bz_write(&out.text, "#include \"cuda/%s.cuh\"\n\n",
              kernel->scans        ? "scan"
              : kernel->reductions ? "reduce"
                                   : "tile");
-    bz_write(&out.text, "KERNEL(THREADS) " BZ_FUSED_KERNEL "(PARAMETER(Arguments) args)\n{\n    Tile tile(args);\n");
+    bz_write(&out.text, variant->resident ? "KERNEL(THREADS, %d) " : "KERNEL(THREADS) ", variant->resident);
+    bz_write(&out.text, BZ_FUSED_KERNEL "(PARAMETER(Arguments) args)\n{\n");
+    bz_write(&out.text, "    Tile tile(args, blockIdx.x);\n    await_earlier_kernels();\n");
     for (int i = 0; i < kernel->instruction_count; i++)
         write_declaration(&out, i);
     if (kernel->reductions > 0 && !kernel->phased) {
@@ -261,6 +283,8 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
     } else {
         write_loads(&out, false);
         write_loads(&out, true);
+        if (variant->prefetches)
+            write_prefetches(&out);
         for (int i = 0; i < kernel->instruction_count; i++)
             write_instruction(&out, i);
         write_stores(&out, false);

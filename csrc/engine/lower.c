@@ -18,6 +18,7 @@ typedef struct {
     bool stores, superseded;
     int count;
     place places[BZ_MAX_OPERANDS];
+    int64_t constants[BZ_MAX_OPERANDS]; /* which of the records' each slot holds */
 } lowering;
 
 enum { SUPERSEDED = BZ_SCATTER + 1 };
@@ -56,13 +57,25 @@ static int add_cast(bz_kernel *kernel, int value, bz_dtype dtype, bool outer)
     return bz_kernel_add(kernel, (bz_instruction){BZ_CAST, dtype, outer, 1, 0, 0, {value}});
 }
 
+/* Copies of a formula share its constants, so that the compiler can tell where they compute the same. */
+static int add_constant(lowering *state, const bz_record *record, const bz_access *access, bool outer)
+{
+    bz_kernel *kernel = state->kernel;
+    for (int i = 0; i < kernel->instruction_count && record->size >= BZ_LARGE; i++) {
+        const bz_instruction *known = &kernel->instructions[i];
+        if (known->code == BZ_CONSTANT && known->outer == outer && state->constants[known->slot] == access->offset)
+            return i;
+    }
+    const int slot = bz_kernel_add_constant(kernel, &access->value);
+    state->constants[slot] = access->offset;
+    return bz_kernel_add(kernel, (bz_instruction){BZ_CONSTANT, access->as, outer, 0, 0, slot, {0}});
+}
+
 static int add_input(lowering *state, const bz_record *record, const bz_access *access, bool outer)
 {
     bz_kernel *kernel = state->kernel;
-    if (access->buffer == NULL) {
-        const int slot = bz_kernel_add_constant(kernel, &access->value);
-        return bz_kernel_add(kernel, (bz_instruction){BZ_CONSTANT, access->as, outer, 0, 0, slot, {0}});
-    }
+    if (access->buffer == NULL)
+        return add_constant(state, record, access, outer);
     place *source = find_place(state, record, access, outer);
     if (source->value < 0) {
         const bz_code code = bz_has_memory(access) ? BZ_LOAD : BZ_COUNT;

@@ -7,7 +7,7 @@
 /* One operand of a record: a view with a stride for each axis of the record's space, or a constant. */
 typedef struct {
     bz_buffer *buffer; /* NULL for a constant */
-    int64_t offset;
+    int64_t offset;    /* of a constant, a number that only copies of it share */
     int64_t *strides;
     bz_dtype dtype; /* in memory */
     bz_dtype as;    /* as the operation takes or gives it */

@@ -142,18 +142,27 @@ static bz_array *first_match(bz_op op, bz_array *a, bz_axes axes, bz_array *posi
     return bz_reduce(BZ_MINIMUM, work, axes, BZ_I64);
 }
 
-static bz_array *ranks(bz_op op, bz_array *a, bz_array *positions)
+static bz_array *ranks(bz_op op, bz_op rank, bz_array *a, bz_array *positions)
 {
-    const bool real = bz_is_inexact(a->dtype);
-    BZ_AUTO bz_array *key = real ? BZ_NEWREF(a) : bz_cast(a, BZ_U64);
-    if (bz_kind(a->dtype) == 'i')
+    const bool real = rank != BZ_RANK_UNSIGNED;
+    const int loop = bz_ops[rank].first_loop;
+    BZ_AUTO bz_array *key = bz_cast(a, bz_loops[loop].in[0]);
+    if (!real && bz_kind(a->dtype) == 'i')
         BZ_SET(key, bz_binary(BZ_BITWISE_XOR, key, ((bz_input){.dtype = BZ_U64, .value.i64 = INT64_MIN})));
     if (op == BZ_MINIMUM)
         BZ_SET(key, bz_unary(real ? BZ_NEGATIVE : BZ_INVERT, key));
     /* Laid out as `a`, so that the positions have no say in the order of the pass. */
-    BZ_AUTO bz_array *out = bz_empty_like(key, BZ_C128);
-    const int loop = bz_ops[real ? BZ_RANK_REAL : BZ_RANK_UNSIGNED].first_loop;
+    BZ_AUTO bz_array *out = bz_empty_like(key, bz_loops[loop].out);
     return out == NULL ? NULL : bz_apply_loop(loop, (bz_input[]){BZ_IN(key), BZ_IN(positions)}, out);
+}
+
+static bz_array *best_in_one_word(bz_op op, bz_array *a, bz_axes axes, bz_array *positions)
+{
+    BZ_AUTO bz_array *work = ranks(op, BZ_RANK_SINGLE, a, positions);
+    BZ_SET(work, bz_reduce(BZ_MAXIMUM, work, axes, BZ_U64));
+    BZ_SET(work, bz_cast(work, BZ_U32));
+    BZ_SET(work, bz_unary(BZ_INVERT, work));
+    return bz_cast(work, BZ_I64);
 }
 
 bz_array *bz_arg_extreme(bz_op op, bz_array *a, bz_axes axes)
@@ -167,7 +176,9 @@ bz_array *bz_arg_extreme(bz_op op, bz_array *a, bz_axes axes)
     BZ_AUTO bz_array *positions = bz_counting(bz_device_of(a), 0, a->ndim, dims, steps);
     if (bz_is_complex(a->dtype))
         return first_match(op, a, axes, positions);
-    BZ_AUTO bz_array *work = ranks(op, a, positions);
+    if ((a->dtype == BZ_F32 || bz_itemsize(a->dtype) <= 2) && bz_folded_size(a, axes) <= UINT32_MAX)
+        return best_in_one_word(op, a, axes, positions);
+    BZ_AUTO bz_array *work = ranks(op, bz_is_inexact(a->dtype) ? BZ_RANK_REAL : BZ_RANK_UNSIGNED, a, positions);
     BZ_SET(work, bz_reduce(BZ_BEST_RANK, work, axes, BZ_C128));
     return bz_unary(BZ_RANK_POSITION, work);
 }

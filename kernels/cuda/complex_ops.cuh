@@ -13,7 +13,7 @@ COMPLEX_UNARY(complex<T>, square) { return op_multiply(a, a); }
 COMPLEX_UNARY(complex<T>, negative) { return {-a.re, -a.im}; }
 COMPLEX_UNARY(complex<T>, conjugate) { return {a.re, -a.im}; }
 COMPLEX_UNARY(complex<T>, rint) { return {rint(a.re), rint(a.im)}; }
-COMPLEX_UNARY(T, absolute) { return hypot(a.re, a.im); }
+COMPLEX_UNARY(T, absolute) { return op_hypot(a.re, a.im); }
 COMPLEX_UNARY(bool, isnan) { return a.re != a.re || a.im != a.im; }
 COMPLEX_UNARY(bool, isinf) { return isinf(a.re) || isinf(a.im); }
 COMPLEX_UNARY(bool, isfinite) { return isfinite(a.re) && isfinite(a.im); }

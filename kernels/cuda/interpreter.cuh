@@ -269,6 +269,7 @@ KERNEL(STEP_THREADS) interpret(PARAMETER(Program) program)
             if (first + i * blockDim.x < words)
                 code[first + i * blockDim.x] = fetched[i];
     }
+    await_earlier_kernels();
     __syncthreads();
 
     Value registers[STEP_REGISTERS];

@@ -35,6 +35,31 @@ inline u16 to_half_bits(f64 value)
 inline void spin() {}
 #endif
 
+template <class T> inline T &element_at(u64 address)
+{
+#ifdef __CUDA_ARCH__
+    return *(T *)__cvta_global_to_generic(address);
+#else
+    return *(T *)address;
+#endif
+}
+
+// From compute capability 9.0 a kernel can be set up while the one before it finishes, and waits for it here.
+inline void await_earlier_kernels()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+inline void fetch_into_cache(u64 address)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 // float16 in memory. In registers it is a float32, rounded after every op.
 struct f16 {
     u16 bits;

@@ -20,7 +20,6 @@ FROM_LIBM(exp2, exp2)
 FROM_LIBM(expm1, expm1)
 FROM_LIBM(log, log)
 FROM_LIBM(log2, log2)
-FROM_LIBM(log10, log10)
 FROM_LIBM(log1p, log1p)
 FROM_LIBM(sin, sin)
 FROM_LIBM(cos, cos)
@@ -37,9 +36,15 @@ FROM_LIBM(arctanh, atanh)
 FROM_LIBM(fabs, fabs)
 FROM_LIBM(rint, rint)
 BINARY(arctan2) { return atan2(a, b); }
-BINARY(hypot) { return hypot(a, b); }
 BINARY(copysign) { return copysign(a, b); }
 BINARY(nextafter) { return nextafter(a, b); }
+
+// The library's last digit can be off, which next to the largest number means infinity.
+BINARY(hypot)
+{
+    const T x = fabs(a), y = fabs(b);
+    return x * (T)0x1p-30 > y ? x : y * (T)0x1p-30 > x ? y : hypot(a, b);
+}
 
 #define ROUNDING(name)            \
     UNARY(name)                   \
@@ -137,6 +142,16 @@ inline f64 whole_power(f64 base, int exponent)
         }
     }
     return high + low;
+}
+
+// The library's is a little low at some powers of ten, which floor(log10(x)) would show.
+UNARY(log10)
+{
+    const T result = log10(a), whole = rint(result);
+    if (whole == 0 || result == whole || !(fabs(result - whole) < (is_same<T, f32> ? (T)1e-5 : (T)1e-13)))
+        return result;
+    const f64 power = whole_power(10, (int)fabs(whole));
+    return (T)(whole < 0 ? 1 / power : power) == a ? whole : result;
 }
 
 BINARY(power)

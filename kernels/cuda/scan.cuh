@@ -14,113 +14,136 @@ template <class T, class Op> inline void prepend(T (&x)[U][V], const T *left, Op
         x[u][v] = op(left[ROWS ? 0 : v], x[u][v]);
 }
 
-template <class T, class Op> inline void scan_own_points(T (&x)[U][V], Op op)
+// The last elements of run `u` in the thread of this one's team whose rank is `rank`.
+template <class T> inline void ends_of(T (&ends)[RESULTS], const T (&x)[U][V], int u, u32 rank)
 {
-    const u32 lane = thread_rank() % 32, width = blockDim.x < 32 ? blockDim.x : 32;
-    if constexpr (ROWS) {
-        unrolled_for (int reach = 1; reach < V; reach *= 2)
-            each_point (u, v)
-                if (v & reach)
-                    x[u][v] = op(x[u][end_of_left_half(v, reach)], x[u][v]);
-        unrolled_for (u32 reach = 1; reach < 32; reach *= 2)
-            if (reach < width)
-                unrolled_for (int u = 0; u < U; u++) {
-                    const T left = from_lane(x[u][V - 1], end_of_left_half(lane, reach));
-                    unrolled_for (int v = 0; v < V; v++)
-                        if (lane & reach)
-                            x[u][v] = op(left, x[u][v]);
-                }
+    const u32 lane = thread_rank() + (rank - folded_rank()) * (ROWS ? 1 : WIDTH);
+    each_result (v)
+        ends[v] = TEAM == 1 ? x[u][ROWS ? V - 1 : v] : from_lane(x[u][ROWS ? V - 1 : v], lane % 32);
+}
+
+// A team lies within one warp.
+template <class T, class Op> inline void scan_team(T (&x)[U][V], Op op)
+{
+    const u32 rank = folded_rank();
+    T left[RESULTS];
+    unrolled_for (int reach = 1; ROWS && reach < V; reach *= 2)
+        each_point (u, v)
+            if (v & reach)
+                x[u][v] = op(x[u][end_of_left_half(v, reach)], x[u][v]);
+    unrolled_for (int reach = 1; reach < TEAM; reach *= 2) {
+        unrolled_for (int u = 0; u < U; u++) {
+            ends_of(left, x, u, end_of_left_half(rank, reach));
+            unrolled_for (int v = 0; v < V; v++)
+                if (rank & reach)
+                    x[u][v] = op(left[ROWS ? 0 : v], x[u][v]);
+        }
     }
-    unrolled_for (int reach = 1; reach < U; reach *= 2)
+    unrolled_for (int reach = 1; reach < U; reach *= 2) {
         unrolled_for (int half = reach; half < U; half += 2 * reach) {
-            T left[RESULTS];
-            each_result (v)
-                left[v] = ROWS ? from_lane(x[half - 1][V - 1], lane | (width - 1)) : x[half - 1][v];
+            ends_of(left, x, half - 1, rank | (TEAM - 1));
             each_point (u, v)
                 if (u >= half && u < half + reach)
                     x[u][v] = op(left[ROWS ? 0 : v], x[u][v]);
         }
-}
-
-// The parts of a line are its warps with ROWS, and otherwise its threads.
-template <class T, class Op> inline void scan_parts(T (&x)[U][V], Op op)
-{
-    __shared__ T ends[ROWS ? THREADS / 32 : THREADS][RESULTS];
-    const u32 part = ROWS ? threadIdx.x / 32 : threadIdx.y, parts = ROWS ? blockDim.x / 32 : blockDim.y;
-    const u32 first = ROWS ? threadIdx.y * parts : threadIdx.x, pitch = ROWS ? 1 : blockDim.x;
-    for (u32 reach = 1; reach < parts; reach *= 2) {
-        const u32 source = end_of_left_half(part, reach);
-        if (part == source && (!ROWS || threadIdx.x % 32 == 31))
-            each_result (v)
-                ends[first + part * pitch][v] = x[U - 1][ROWS ? V - 1 : v];
-        __syncthreads();
-        if (part & reach)
-            prepend(x, ends[first + source * pitch], op);
     }
 }
+
+template <class T, class Op> inline void scan_teams(T (&x)[U][V], Op op)
+{
+    constexpr int TEAMS = FOLDED_THREADS / TEAM;
+    __shared__ T ends[TEAMS][TEAMS > 1 ? THREADS / FOLDED_THREADS : 1][RESULTS];
+    const u32 team = folded_rank() / TEAM, line = ROWS ? threadIdx.y : threadIdx.x;
+    unrolled_for (int reach = 1; reach < TEAMS; reach *= 2) {
+        const u32 source = end_of_left_half(team, reach);
+        each_result (v)
+            if (folded_rank() == source * TEAM + TEAM - 1)
+                ends[team][line][v] = x[U - 1][ROWS ? V - 1 : v];
+        __syncthreads();
+        if (team & reach)
+            prepend(x, ends[source][line], op);
+    }
+}
+
+constexpr int LINES = ROWS ? 1 : WIDTH * V;
 
 // Where blocks post totals for the later blocks of their lines. Each word carries the launch's epoch, so it
 // needs no fence. A block waits only for blocks of lower index, which the hardware starts first.
 template <class T> struct Board {
     static constexpr int WORDS = Words<T>::COUNT;
     const Tile &tile;
-    u32 lines;
 
     u32 digit(int level) const { return tile.split >> BOARD_BITS * level & (BOARD_RADIX - 1); }
 
-    // The entry for member `index` of this block's group at `level`.
-    volatile u64 *entry(int level, u32 index, u32 line) const
+    // The entry that is `back` before this block's own at `level`.
+    volatile u64 *entry(int level, u32 back, u32 line) const
     {
         const Extent &extent = tile.args.extent;
-        u64 at = tile.kept_block * extent.board_entries + (tile.split >> BOARD_BITS * level) - digit(level) + index;
-        for (int below = 0; below < level; below++)
-            at += extent.splits >> BOARD_BITS * below;
-        return extent.board + (at * lines + line) * WORDS;
+        u32 index = (tile.split >> BOARD_BITS * level) - back;
+        unrolled_for (int below = 0; below < BOARD_LEVELS - 1; below++)
+            index += below < level ? extent.splits >> BOARD_BITS * below : 0;
+        return extent.board + ((tile.kept_block * extent.board_entries + index) * LINES + line) * WORDS;
     }
 
     void post(int level, u32 line, T total) const
     {
-        volatile u64 *words = entry(level, digit(level), line);
+        volatile u64 *words = entry(level, 0, line);
         unrolled_for (int i = 0; i < WORDS; i++)
             words[i] = (u64)tile.args.extent.epoch << 32 | reinterpret<Words<T>>(total).word[i];
     }
 
-    // Copies to `seen` the totals of all earlier members at levels `low` to `high`. Loads go out in batches.
-    void collect(int low, int high, T *seen) const
+    // Copies the entries that `place_of` names, or skips with nullptr, to seen[start] to seen[stop].
+    template <class Place> void collect(u32 start, u32 stop, T *seen, Place place_of) const
     {
-        constexpr int BATCH = ROWS ? 1 : 4;
-        const u32 threads = blockDim.x * blockDim.y, stop = high * BOARD_RADIX * lines;
-        for (u32 first = low * BOARD_RADIX * lines + thread_rank(); first < stop; first += BATCH * threads) {
+        constexpr int BATCH = ROWS ? 1 : 4; // loads that go out together
+        for (u32 first = start + thread_rank(); first < stop; first += BATCH * THREADS) {
             volatile u64 *places[BATCH];
             u64 words[BATCH][WORDS];
             unrolled_for (int b = 0; b < BATCH; b++) {
-                const u32 slot = first + b * threads, member = slot / lines % BOARD_RADIX,
-                          level = slot / lines / BOARD_RADIX;
-                places[b] = slot < stop && member < digit(level) ? entry(level, member, slot % lines) : nullptr;
+                places[b] = first + b * THREADS < stop ? place_of(first + b * THREADS) : nullptr;
                 unrolled_for (int i = 0; i < WORDS; i++)
                     words[b][i] = places[b] ? places[b][i] : 0;
             }
-            unrolled_for (int b = 0; b < BATCH; b++)
-                if (places[b]) {
-                    Words<T> total;
-                    unrolled_for (int i = 0; i < WORDS; i++) {
-                        for (; words[b][i] >> 32 != tile.args.extent.epoch; spin())
-                            words[b][i] = places[b][i];
-                        total.word[i] = (u32)words[b][i];
-                    }
-                    seen[first + b * threads] = reinterpret<T>(total);
+            unrolled_for (int b = 0; b < BATCH; b++) {
+                if (!places[b])
+                    continue;
+                Words<T> total;
+                unrolled_for (int i = 0; i < WORDS; i++) {
+                    for (; words[b][i] >> 32 != tile.args.extent.epoch; spin())
+                        words[b][i] = places[b][i];
+                    total.word[i] = (u32)words[b][i];
                 }
+                seen[first + b * THREADS] = reinterpret<T>(total);
+            }
         }
     }
 };
 
+// The running total of the first `count` members of a group. Loads go out together, and nothing branches.
+template <class T, class Op> inline T add_up(const T *members, u32 count, Op op)
+{
+    constexpr int BATCH = 8;
+    T total = members[0];
+#pragma unroll 1
+    for (u32 first = 0; first < count; first += BATCH) {
+        T batch[BATCH];
+        unrolled_for (int i = 0; i < BATCH; i++)
+            batch[i] = members[(first + i) * LINES];
+        unrolled_for (int i = 0; i < BATCH; i++)
+            total = choose(first + i > 0 && first + i < count, op(total, batch[i]), total);
+    }
+    return total;
+}
+
 template <class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[U][V], Op op)
 {
-    constexpr int MAX_LINES = ROWS ? 1 : BOARD_LINE_BYTES / sizeof(Words<T>);
-    __shared__ T seen[BOARD_LEVELS * BOARD_RADIX * MAX_LINES], totals[MAX_LINES];
-    const Board<T> board = {tile, ROWS ? 1 : blockDim.x * V};
-    const u32 own_line = ROWS ? 0 : threadIdx.x * V, pitch = BOARD_RADIX * board.lines;
-    if (ROWS ? threadIdx.x == blockDim.x - 1 : threadIdx.y == blockDim.y - 1)
+    // The last few groups' totals are still on their way, so a block adds up their members itself.
+    constexpr u32 PITCH = BOARD_RADIX * LINES, RECENT = ROWS ? TUNE_RECENT : 0;
+    __shared__ T rows[(RECENT + BOARD_LEVELS) * PITCH], totals[LINES];
+    T *const seen = rows + RECENT * PITCH;
+    const Board<T> board = {tile};
+    const u32 own_line = ROWS ? 0 : threadIdx.x * V;
+    if (folded_rank() == FOLDED_THREADS - 1)
         each_result (v)
             board.post(0, own_line + v, totals[own_line + v] = x[U - 1][ROWS ? V - 1 : v]);
     const int levels = (32 - __clz(tile.split) + BOARD_BITS - 1) / BOARD_BITS;
@@ -128,18 +151,26 @@ template <class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[U]
     for (int low = 0, high; low < levels; low = high) {
         const bool closes = board.digit(low) == BOARD_RADIX - 1;
         high = closes ? low + 1 : levels;
-        board.collect(low, high, seen);
+        const u32 recent = low > 1 || high <= 1 ? 0 : board.digit(1) < RECENT ? board.digit(1) : RECENT;
+        board.collect((RECENT - recent + (recent ? 0 : low)) * PITCH, (RECENT + high) * PITCH, rows, [&](u32 slot) -> volatile u64 * {
+            const int level = (int)(slot / PITCH - RECENT);
+            const u32 member = slot / LINES % BOARD_RADIX;
+            if (level < 0)
+                return board.entry(0, board.digit(0) - level * BOARD_RADIX - member, 0);
+            const bool wanted = level >= low && member + (level == 1 ? recent : 0) < board.digit(level);
+            return wanted ? board.entry(level, board.digit(level) - member, slot % LINES) : nullptr;
+        });
         __syncthreads();
-        for (u32 job = thread_rank(); job < (high - low) * board.lines; job += blockDim.x * blockDim.y) {
-            const u32 level = low + job / board.lines, line = job % board.lines, members = board.digit(level);
-            T *column = seen + level * pitch + line;
-            if (members == 0)
-                continue;
-            T before = column[0];
-            unrolled_for (u32 member = 1; member < BOARD_RADIX - 1; member++)
-                if (member < members)
-                    before = op(before, column[member * board.lines]);
-            column[0] = before;
+        if (recent > 0) {
+            const u32 back = thread_rank() + 1;
+            if (back <= recent)
+                seen[PITCH + board.digit(1) - back] = add_up(seen - back * PITCH, BOARD_RADIX, op);
+            __syncthreads();
+        }
+        for (u32 job = thread_rank(); job < (high - low) * LINES; job += THREADS) {
+            const u32 level = low + job / LINES, line = job % LINES;
+            T &before = seen[level * PITCH + line];
+            before = add_up(&before, board.digit(level), op);
             if (closes)
                 board.post(level + 1, line, totals[line] = op(before, totals[line]));
         }
@@ -147,13 +178,13 @@ template <class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[U]
     __syncthreads();
     for (int level = 0; level < levels; level++)
         if (board.digit(level) > 0)
-            prepend(x, seen + level * pitch + own_line, op);
+            prepend(x, seen + level * PITCH + own_line, op);
 }
 
 template <class T, class Op> inline void scan(const Tile &tile, T (&x)[U][V], Op op)
 {
-    scan_own_points(x, op);
-    scan_parts(x, op);
-    if (tile.args.extent.splits > 1)
+    scan_team(x, op);
+    scan_teams(x, op);
+    if constexpr (SPLIT)
         scan_blocks(tile, x, op);
 }

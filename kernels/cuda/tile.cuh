@@ -9,6 +9,9 @@
 constexpr int at_least_one(int n) { return n > 0 ? n : 1; }
 constexpr int SLOTS = at_least_one(AXES), FAST_AXIS = (ROWS ? AXES : KEPT_AXES) - 1;
 constexpr int RESULTS = ROWS ? 1 : V; // kept points that a thread has
+constexpr int THREADS = WIDTH * HEIGHT, FOLDED_THREADS = ROWS ? WIDTH : HEIGHT;
+// Each team of TEAM threads has consecutive folded points, and covers STEP of them with each of its runs.
+constexpr int STEP = TEAM * (ROWS ? V : 1);
 
 typedef Either<NARROW, u32, u64> Index;
 typedef Either<NARROW, i32, i64> Stride;
@@ -18,9 +21,21 @@ typedef Either<NARROW, i32, i64> Stride;
         unrolled_for (int v = 0; v < V; v++)
 #define each_result(v) unrolled_for (int v = 0; v < RESULTS; v++)
 
+// Runs the loads or stores in its argument, which name WHOLE, in the form that suits this thread.
+#define TRANSFER(...)                 \
+    if (tile.is_whole()) {            \
+        constexpr bool WHOLE = true;  \
+        __VA_ARGS__                   \
+    } else {                          \
+        constexpr bool WHOLE = false; \
+        __VA_ARGS__                   \
+    }
+
 struct Operand {
-    char *data;
-    i64 strides[SLOTS];
+    u64 address;
+    struct alignas(8) {
+        Stride value; // the low half, if that is enough
+    } strides[SLOTS];
 };
 
 struct Constant {
@@ -44,36 +59,28 @@ template <u64 MOVING> inline Along<MOVING> along(const Operand &operand) { retur
 
 inline u32 quotient(u32 n, const Axis &axis) { return (__umulhi(n, axis.magic) + n) >> axis.shift; }
 inline u64 quotient(u64 n, const Axis &axis) { return n / axis.length; }
-inline u32 block_width() { return FIXED_WIDTH ? FIXED_WIDTH : blockDim.x; }
-inline u32 block_height() { return FIXED_WIDTH ? THREADS / at_least_one(FIXED_WIDTH) : blockDim.y; }
-inline u32 thread_rank() { return threadIdx.y * block_width() + threadIdx.x; }
+inline u32 thread_rank() { return threadIdx.y * WIDTH + threadIdx.x; }
+// This thread's place along the folded points.
+inline u32 folded_rank() { return ROWS ? threadIdx.x : threadIdx.y; }
 
 struct Tile {
     const Arguments &args;
     u32 kept_block, split;
-    Index kept, folded; // the thread's first point
-    Index step, end;    // from one of its runs to the next; of the split
-    int count[U];       // how many points of each run exist
-    Index coordinates[U][SLOTS];
+    Index kept, folded;  // the thread's first point
+    Index end;           // of the split
+    int room;            // folded points from its first to that end; none if it has no kept point
+    Index origin[SLOTS]; // the coordinates of its first point
 
-    explicit Tile(const Arguments &arguments) : args(arguments)
+    Tile(const Arguments &arguments, u32 block) : args(arguments)
     {
         const Extent &extent = args.extent;
-        const u32 slow = KEPT_AXES == 0 ? 0 : quotient(blockIdx.x, extent.blocks);
-        const u32 fast = blockIdx.x - slow * (u32)extent.blocks.length, x = threadIdx.x, y = threadIdx.y;
+        const u32 slow = KEPT_AXES == 0 ? 0 : quotient(block, extent.blocks);
+        const u32 fast = block - slow * (u32)extent.blocks.length, rank = folded_rank();
         kept_block = ROWS ? slow : fast;
         split = ROWS ? fast : slow;
-        kept = ROWS ? (Index)kept_block * block_height() + y : ((Index)kept_block * block_width() + x) * V;
-        // In a scan each warp, or each thread, has consecutive points.
-        if constexpr (ROWS) {
-            folded = (SCANS ? x / 32 * 32 * U + x % 32 : x) * V;
-            step = (SCANS && block_width() > 32 ? 32 : block_width()) * V;
-        } else {
-            folded = SCANS ? y * U : y;
-            step = SCANS ? 1 : block_height();
-        }
+        kept = ROWS ? (Index)kept_block * HEIGHT + threadIdx.y : ((Index)kept_block * WIDTH + threadIdx.x) * V;
         const Index start = split * (Index)extent.span, stop = start + (Index)extent.span;
-        folded += start;
+        folded = start + (TEAM == FOLDED_THREADS ? rank : rank / TEAM * TEAM * U + rank % TEAM) * (ROWS ? V : 1);
         end = stop < (Index)extent.folded ? stop : (Index)extent.folded;
         locate();
     }
@@ -97,96 +104,131 @@ struct Tile {
 
     void locate()
     {
-        unrolled_for (int u = 0; u < U; u++) {
-            const Index point = folded + u * step;
-            unravel(coordinates[u], kept, point);
-            if constexpr (ROWS)
-                count[u] = point >= end || (KEPT_AXES > 0 && kept_count() == 0) ? 0
-                           : end - point < V                                    ? (int)(end - point)
-                                                                                : V;
-            else
-                count[u] = point < end ? kept_count() : 0;
-        }
+        const Stride left = (Stride)(end - folded);
+        room = KEPT_AXES > 0 && kept_count() == 0 ? 0 : left < (1 << 30) ? (int)left : 1 << 30;
+        unravel(origin, kept, folded);
     }
 
     bool advance()
     {
-        folded += U * step;
+        folded += U * STEP;
         locate();
-        return folded < end;
+        return room > 0;
     }
 
-    bool has(int u, int v) const { return v < count[u]; }
-
-    // UNIT, if not zero, is the stride along the fast axis.
-    template <int UNIT = 0, u64 MOVING> static char *at(Along<MOVING> view, const Index (&point)[SLOTS], int v)
+    // WHOLE vouches for is_whole().
+    template <bool WHOLE = false> bool has(int u, int v) const
     {
-        char *data = view.operand.data;
-        unrolled_for (int d = 0; d < AXES; d++) {
-            const Stride stride = UNIT && d == FAST_AXIS ? UNIT : (Stride)view.operand.strides[d];
-            if (MOVING >> d & 1)
-                data += (i64)(Stride)point[d] * stride + (d == FAST_AXIS ? (i64)v * stride : 0);
-        }
-        return data;
+        return WHOLE || (ROWS ? u * STEP + v < room : u * STEP < room && (v == 0 || v < kept_count()));
     }
 
-    template <u64 MOVING> char *address(Along<MOVING> view, int u, int v) const { return at(view, coordinates[u], v); }
-    template <u64 MOVING> char *result_address(Along<MOVING> view, int v) const { return address(view, 0, v); }
+    // True if all the thread's points exist. Its loads and stores then need no tests, which halves their code.
+    bool is_whole() const { return has(U - 1, V - 1); }
+
+    // `count` steps further along one axis. UNIT, if not zero, is the stride of the fast axis.
+    template <int UNIT, u64 MOVING> static u64 moved(u64 address, Along<MOVING> view, int axis, Stride count)
+    {
+        if (axis < 0 || !(MOVING >> axis & 1))
+            return address;
+        return address + (i64)count * (UNIT && axis == FAST_AXIS ? UNIT : view.operand.strides[axis].value);
+    }
+
+    template <int UNIT, u64 MOVING> static u64 at(Along<MOVING> view, const Index (&point)[SLOTS])
+    {
+        u64 address = view.operand.address;
+        unrolled_for (int d = 0; d < AXES; d++)
+            address = moved<UNIT>(address, view, d, point[d]);
+        return address;
+    }
+
+    // With one folded axis, a thread's runs are evenly spaced, and need no coordinates of their own.
+    template <int UNIT = 0, u64 MOVING> u64 address(Along<MOVING> view, int u, int v) const
+    {
+        u64 run = at<UNIT>(view, origin);
+        if (u > 0 && AXES - KEPT_AXES > 1) {
+            Index point[SLOTS];
+            unravel(point, kept, folded + u * STEP);
+            run = at<UNIT>(view, point);
+        } else if (u > 0) {
+            run = moved<UNIT>(run, view, AXES - 1, u * STEP);
+        }
+        return v == 0 ? run : moved<UNIT>(run, view, FAST_AXIS, v);
+    }
+
+    template <u64 MOVING> u64 result_address(Along<MOVING> view, int v) const { return address(view, 0, v); }
 
     // Reads the block's tile along the folded axis; `turn` then gives each thread its own points.
     template <class T, u64 MOVING> void load_across(T (&x)[U][V], Along<MOVING> view) const
     {
-        const u32 depth = block_height() * U;
-        const Index point = split * (Index)args.extent.span + thread_rank() % depth;
+        constexpr u32 DEPTH = HEIGHT * U, APART = THREADS / DEPTH;
+        const Index point = split * (Index)args.extent.span + thread_rank() % DEPTH;
+        const Index line = (Index)kept_block * WIDTH + thread_rank() / DEPTH;
         unrolled_for (int u = 0; u < U; u++) {
-            const Index line = (Index)kept_block * block_width() + thread_rank() / depth + u * (THREADS / depth);
             Index place[SLOTS];
-            unravel(place, line, point);
-            x[u][0] = point < end && line < (Index)args.extent.kept ? *(T *)at(view, place, 0) : T{};
+            unravel(place, line + (KEPT_AXES > 1 ? u * APART : 0), point);
+            const u64 address = moved<0>(at<0>(view, place), view, KEPT_AXES > 1 ? -1 : 0, u * APART);
+            x[u][0] = point < end && line + u * APART < (Index)args.extent.kept ? element_at<T>(address) : T{};
         }
     }
 
     // An aligned vector that starts inside an array ends inside its allocation, so it is always read whole.
-    template <int ACCESS, class T, u64 MOVING> void load(T (&x)[U][V], Along<MOVING> view) const
+    template <bool WHOLE, int ACCESS, class T, u64 MOVING> void load(T (&x)[U][V], Along<MOVING> view) const
     {
+        // What does not change from run to run is read once.
+        constexpr bool STEADY = KEPT_AXES == AXES || MOVING >> KEPT_AXES % 64 == 0;
         if constexpr (ACCESS == ACCESS_TRANSPOSED) {
             load_across(x, view);
         } else if constexpr (ACCESS == ACCESS_VECTOR) {
             unrolled_for (int u = 0; u < U; u++) {
                 Vector<T, V> run = {};
-                if (has(u, 0))
-                    run = *(Vector<T, V> *)at<sizeof(T)>(view, coordinates[u], 0);
+                if (!(STEADY && u > 0) && has<WHOLE>(u, 0))
+                    run = element_at<Vector<T, V>>(address<sizeof(T)>(view, u, 0));
                 unrolled_for (int v = 0; v < V; v++)
-                    x[u][v] = run.element[v];
+                    x[u][v] = STEADY && u > 0 ? x[0][v] : run.element[v];
             }
         } else {
-            each_point (u, v)
-                x[u][v] = ACCESS == ACCESS_SAME && v > 0 ? x[u][0] : has(u, v) ? *(T *)address(view, u, v) : T{};
+            each_point (u, v) {
+                const int first_u = STEADY ? 0 : u, first_v = ACCESS == ACCESS_SAME ? 0 : v;
+                if (first_u != u || first_v != v)
+                    x[u][v] = x[first_u][first_v];
+                else
+                    x[u][v] = has<WHOLE>(u, v) ? element_at<T>(address(view, u, v)) : T{};
+            }
         }
     }
 
-    // Sharing registers lets the compiler share the formulas on them too, as in f(x)[1:] + f(x)[:-1].
-    template <class T, u64 MOVING> void load_shifted(T (&x)[U][V], const T (&before)[U][V], Along<MOVING> view) const
+    template <u64 MOVING> void prefetch(Along<MOVING> view) const
     {
-        each_point (u, v)
-            x[u][v] = v < V - 1   ? before[u][(v + 1) % V]
-                      : has(u, v) ? *(T *)at<sizeof(T)>(view, coordinates[u], v)
-                                  : T{};
+        unrolled_for (int u = 0; u < U; u++)
+            if (has(u, 0))
+                fetch_into_cache(address(view, u, 0));
     }
 
-    template <int ACCESS, class T, u64 MOVING> void store(const T (&x)[U][V], Along<MOVING> view) const
+    // Sharing registers lets the compiler share the formulas on them too, as in f(x)[1:] + f(x)[:-1].
+    template <bool WHOLE, class T, u64 MOVING>
+    void load_shifted(T (&x)[U][V], const T (&before)[U][V], Along<MOVING> view) const
+    {
+        each_point (u, v) {
+            if (v < V - 1)
+                x[u][v] = before[u][(v + 1) % V];
+            else
+                x[u][v] = has<WHOLE>(u, v) ? element_at<T>(address<sizeof(T)>(view, u, v)) : T{};
+        }
+    }
+
+    template <bool WHOLE, int ACCESS, class T, u64 MOVING> void store(const T (&x)[U][V], Along<MOVING> view) const
     {
         constexpr int UNIT = ACCESS == ACCESS_VECTOR ? sizeof(T) : 0;
         unrolled_for (int u = 0; u < U; u++) {
-            if (ACCESS == ACCESS_VECTOR && has(u, V - 1)) {
+            if (ACCESS == ACCESS_VECTOR && has<WHOLE>(u, V - 1)) {
                 Vector<T, V> run;
                 unrolled_for (int v = 0; v < V; v++)
                     run.element[v] = x[u][v];
-                *(Vector<T, V> *)at<UNIT>(view, coordinates[u], 0) = run;
+                element_at<Vector<T, V>>(address<UNIT>(view, u, 0)) = run;
             } else {
                 unrolled_for (int v = 0; v < V - (ACCESS == ACCESS_VECTOR); v++)
-                    if (has(u, v))
-                        *(T *)at<UNIT>(view, coordinates[u], v) = x[u][v];
+                    if (has<WHOLE>(u, v))
+                        element_at<T>(address<UNIT>(view, u, v)) = x[u][v];
             }
         }
     }
@@ -194,32 +236,32 @@ struct Tile {
     template <class T, u64 MOVING> void load_results(T (&x)[RESULTS], Along<MOVING> view) const
     {
         each_result (v)
-            x[v] = v < kept_count() ? *(T *)result_address(view, v) : T{};
+            x[v] = v < kept_count() ? element_at<T>(result_address(view, v)) : T{};
     }
 
     template <class T, u64 MOVING> void store_results(const T (&x)[RESULTS], Along<MOVING> view) const
     {
         each_result (v)
-            if (v < kept_count() && (ROWS ? threadIdx.x : threadIdx.y) == 0)
-                ((T *)result_address(view, v))[split * args.extent.split_stride] = x[v];
+            if (v < kept_count() && folded_rank() == 0)
+                element_at<T>(result_address(view, v) + split * args.extent.split_stride * sizeof(T)) = x[v];
     }
 
     template <class T, u64 MOVING> ValueOf<T> gather(Along<MOVING> view, int u, int v, i64 offset) const
     {
-        return unpack(has(u, v) ? *(T *)(address(view, u, v) + offset) : T{});
+        return unpack(has(u, v) ? element_at<T>(address(view, u, v) + offset) : T{});
     }
 
     template <class T, u64 MOVING, class How>
     void scatter(Along<MOVING> view, int u, int v, i64 offset, ValueOf<T> value, bool wanted, How how) const
     {
         if (has(u, v) && wanted)
-            update((T *)(address(view, u, v) + offset), value, how);
+            update(&element_at<T>(address(view, u, v) + offset), value, how);
     }
 };
 
 template <class T> inline void turn(T (&x)[U][V])
 {
-    constexpr int WIDTH = at_least_one(FIXED_WIDTH), HEIGHT = THREADS / WIDTH, DEPTH = HEIGHT * U;
+    constexpr int DEPTH = HEIGHT * U;
     __shared__ T square[DEPTH][WIDTH + (sizeof(T) < 4 ? 4 / sizeof(T) : 1)]; // padded against bank conflicts
     unrolled_for (int u = 0; u < U; u++)
         square[thread_rank() % DEPTH][thread_rank() / DEPTH + u * (THREADS / DEPTH)] = x[u][0];

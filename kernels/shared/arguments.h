@@ -27,6 +27,7 @@ typedef struct {
     u64 *board;  /* words of 32 bits of a total, under the launch's epoch */
     i64 board_entries;
     u32 splits, epoch;
+    u64 lead; /* how many blocks ahead a scan fetches into the cache */
 } Extent;
 
 /* The interpreter's program is a list of steps, in 8-byte words. A step is a Step, its two sections of

@@ -22,6 +22,16 @@ static inline c128 op_rank_real(f64 value, i64 position)
     return op_rank_unsigned(value != value ? ~0ULL : key, position);
 }
 
+/* The same in one word, whose plain maximum is the best, for positions below 2**32. */
+static inline u64 op_rank_single(f32 value, i64 position)
+{
+    u32 bits;
+    value += 0.0F;
+    memcpy(&bits, &value, sizeof bits);
+    const u32 key = bits ^ ((u32)((i32)bits >> 31) | 1U << 31);
+    return (u64)(value != value ? ~0U : key) << 32 | ~(u32)position;
+}
+
 static inline c128 op_best_rank(c128 a, c128 b)
 {
     const u64 key_a = bits_of_f64(a.re), key_b = bits_of_f64(b.re);

@@ -82,14 +82,13 @@ int cuModuleGetFunction(void **function, void *module, const char *name)
     return (*function = dlsym(module, symbol)) ? 0 : NOT_FOUND;
 }
 
-int cuLaunchKernel(int (*launch)(const unsigned *, void **), unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, void *stream,
-                   void **parameters)
+/* A CUlaunchConfig starts with the grid, the block and the bytes of shared memory. */
+int cuLaunchKernelEx(const unsigned *shape, int (*launch)(const unsigned *, void **), void **parameters)
 {
-    (void)stream;
-    if (!grid_x || !grid_y || !grid_z || grid_x > INT32_MAX || grid_y > 65535 || grid_z > 65535 || shared > 227 << 10)
+    if (!shape[0] || !shape[1] || !shape[2] || shape[0] > INT32_MAX || shape[1] > 65535 || shape[2] > 65535 ||
+        shape[6] > 227 << 10)
         return INVALID_VALUE;
-    return launch((unsigned[]){grid_x, grid_y, grid_z, block_x, block_y, block_z}, parameters);
+    return launch(shape, parameters);
 }
 
 /* NVRTC asks whichever driver is loaded for its private tables. */
