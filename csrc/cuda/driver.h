@@ -46,6 +46,9 @@ typedef struct {
     X(cuEventCreate, (void **event, unsigned flags))                                  \
     X(cuEventRecord, (void *event, void *stream))                                     \
     X(cuEventSynchronize, (void *event))                                              \
+    X(cuEventQuery, (void *event))                                                    \
+    X(cuEventElapsedTime, (float *milliseconds, void *start, void *end))              \
+    X(cuPointerGetAttribute, (void *value, int attribute, void *data))                \
     X(cuModuleLoadData, (void **module, const void *image))                           \
     X(cuModuleGetFunction, (void **function, void *module, const char *name))         \
     X(cuFuncSetAttribute, (void *function, int attribute, int value))                 \
@@ -53,6 +56,7 @@ typedef struct {
 
 enum {
     BZ_CUDA_OUT_OF_MEMORY = 2,
+    BZ_CUDA_NOT_READY = 600,
     BZ_PINNED_AND_MAPPED = 3, /* CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP */
     BZ_STREAM_NON_BLOCKING = 1,
     BZ_EVENT_WITHOUT_TIMING = 2,

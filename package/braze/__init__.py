@@ -17,6 +17,7 @@ from braze._array.printing import *
 from braze._creation import arange as arange
 from braze._explain import explain as explain
 from braze._fallback import FallbackWarning as FallbackWarning
+from braze._ipython import load_ipython_extension, unload_ipython_extension
 from braze._namespace.compiled import *
 from braze._namespace.config import show_config as show_config
 from braze._namespace.files import *
@@ -31,12 +32,13 @@ from braze._routines.numerics import *
 from braze._routines.ordering import *
 from braze._routines.products import *
 from braze._routines.signal import *
+from braze._streams import *
 
 __version__ = "0.1.0"
 __array_api_version__ = _API_VERSIONS[-1]
 
 if not _TYPE_CHECKING:  # type checkers follow the imports above
-    __all__ = sorted({*_numpy.__all__, *(name for name in globals() if not name.startswith("_"))})
+    __all__ = sorted({*_numpy.__all__, *(name for name in globals() if name[0] != "_" and "ipython" not in name)})
 
 _mirrors.install()
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 
 enum { OUT_OF_MEMORY = 2, INVALID_VALUE = 1, NOT_FOUND = 500, PAGE = 4096 };
 
@@ -91,10 +92,29 @@ int cuLaunchKernelEx(const unsigned *shape, int (*launch)(const unsigned *, void
     return launch(shape, parameters);
 }
 
+/* Any memory that is mapped counts as the GPU's. Only the attribute for its ordinal is asked for. */
+int cuPointerGetAttribute(int *ordinal, int attribute, char *data)
+{
+    (void)attribute;
+    return msync(data - (uintptr_t)data % PAGE, 1, MS_ASYNC) == 0 ? set(ordinal, 0) : INVALID_VALUE;
+}
+
+int cuStreamCreate(void **stream) { return (*stream = malloc(1)) == NULL; }
+
+/* An event holds the time at which it was recorded. */
+int cuEventCreate(struct timespec **event) { return (*event = calloc(1, sizeof **event)) == NULL; }
+int cuEventRecord(struct timespec *event) { return clock_gettime(CLOCK_MONOTONIC, event) != 0; }
+
+int cuEventElapsedTime(float *milliseconds, const struct timespec *start, const struct timespec *end)
+{
+    *milliseconds = (float)(end->tv_sec - start->tv_sec) * 1e3f + (float)(end->tv_nsec - start->tv_nsec) * 1e-6f;
+    return 0;
+}
+
 /* NVRTC asks whichever driver is loaded for its private tables. */
 int cuGetExportTable(const void **table) { return *table = NULL, NOT_FOUND; }
 
-/* Contexts, streams and events have nothing to do here. */
+/* Contexts and waits have nothing to do here. */
 int cuGetProcAddress_v2(const char *name, void **routine)
 {
     *routine = dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), name);

@@ -1,0 +1,77 @@
+"""Makes ``import numpy`` give braze in the user's own code, while installed libraries keep NumPy."""
+
+import builtins
+import functools
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from braze import _core, _fallback
+
+
+@functools.cache
+def _is_installed(file: str) -> bool:
+    """True for a file of the standard library or in site-packages, as it is named or where its links lead."""
+    roots = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    roots += [*site.getsitepackages(), site.getusersitepackages()]
+    return any(
+        not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or any(map(path.is_relative_to, roots))
+        for path in (Path(os.path.abspath(file)), Path(file).resolve())
+    )
+
+
+def _is_within(module: str, packages: Iterable[str]) -> bool:
+    return any(module == package or module.startswith(f"{package}.") for package in packages)
+
+
+class Redirection:
+    """Stands in for `__import__`. `sys.modules` is left alone, since the answer depends on who asks."""
+
+    def __init__(self, include: Iterable[str] = (), script: str | None = None) -> None:
+        self._include, self._script, self._import = tuple(include), script, builtins.__import__
+
+    def install(self) -> None:
+        builtins.__import__ = self
+
+    def remove(self) -> None:
+        if builtins.__import__ is self:
+            builtins.__import__ = self._import
+
+    def _is_users(self, importer: Mapping[str, Any]) -> bool:
+        module = str(getattr(importer.get("__spec__"), "name", None) or importer.get("__name__"))
+        file = importer.get("__file__")
+        if _is_within(module, ("braze", "numpy")):
+            return False
+        if _is_within(module, self._include):
+            return True
+        if not isinstance(file, str):  # a notebook or a doctest, or else code that a library has generated
+            return module == "__main__"
+        return file == self._script or not _is_installed(file)
+
+    def __call__(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        # C code that imports by name passes a list, along with the globals of whichever function called it.
+        if level == 0 and name.partition(".")[0] == "numpy" and "._" not in name and not isinstance(fromlist, list):
+            is_private = any(item.startswith("_") and not item.endswith("__") for item in fromlist or ())
+            if not is_private and self._is_users(globals or {}):
+                name = "braze" + name.removeprefix("numpy")
+        return self._import(name, globals, locals, fromlist, level)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def print_summary() -> None:
+    """One line on stderr: how much has run on each device, and what has fallen back."""
+    kernels = {device: _core.statistics(device)["kernels"] for device in _core.open_devices()}
+    ran = [f"{_counted(count, 'fused kernel')} on {device}" for device, count in kernels.items() if count]
+    fell = [f"{name} ({_counted(count, 'call')})" for name, count in _fallback.calls.most_common()]
+    outcome = f"fell back to NumPy: {', '.join(fell)}" if fell else "nothing fell back to NumPy"
+    print(f"braze: ran {' and '.join(ran) or 'no fused kernels'}; {outcome}", file=sys.stderr)
