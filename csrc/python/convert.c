@@ -5,6 +5,7 @@
 #include "engine/transfer.h"
 #include "ops/elementwise.h"
 #include "python/device_type.h"
+#include "python/exchange.h"
 
 bz_device *bz_device_among(int count, PyObject *const *objects)
 {
@@ -12,6 +13,23 @@ bz_device *bz_device_among(int count, PyObject *const *objects)
         if (objects[i] != NULL && bz_is_array(objects[i]))
             return bz_device_of((bz_array *)objects[i]);
     return bz_default_device();
+}
+
+bool bz_takes_over(PyObject *object)
+{
+    if (bz_is_array(object) || PyArray_IsAnyScalar(object) || PyArray_Check(object) || PyList_CheckExact(object) ||
+        PyTuple_CheckExact(object))
+        return false;
+    PyObject *type = (PyObject *)Py_TYPE(object);
+    return (PyObject_HasAttrString(type, "__array_ufunc__") || PyObject_HasAttrString(type, "__array_priority__")) &&
+           !PyObject_HasAttrString(type, "__cuda_array_interface__");
+}
+
+bz_array *bz_as_operand(PyObject *object, bz_device *device)
+{
+    if (bz_takes_over(object))
+        return BZ_RAISE(bz_unsupported, "a %s belongs to another library", Py_TYPE(object)->tp_name);
+    return bz_convert(object, device, BZ_NO_DTYPE);
 }
 
 /* Lists of device arrays are joined on the device. Looking at the first leaf alone keeps other lists cheap. */
@@ -35,6 +53,9 @@ bz_array *bz_convert(PyObject *object, bz_device *device, bz_dtype dtype)
                                           descr == NULL ? Py_None : (PyObject *)descr);
     if (PyArray_Check(object) && !PyArray_CheckExact(object) && PyObject_HasAttrString(object, "_mask"))
         return BZ_RAISE(bz_unsupported, "device arrays have no mask");
+    bz_array *shared = bz_from_cuda_interface(object);
+    if (shared != NULL || PyErr_Occurred())
+        return shared;
     if (device == NULL && (device = bz_default_device()) == NULL)
         return NULL;
     BZ_AUTO PyObject *host = PyArray_FromAny(object, BZ_NEWREF(descr), 0, 0, NPY_ARRAY_FORCECAST, NULL);
@@ -100,7 +121,7 @@ int bz_read_operands(bz_operands *operands, int count, PyObject *const *objects,
         }
         if (device == NULL && (device = bz_device_among(count, objects)) == NULL)
             return -1;
-        if (keep(operands, i, bz_convert(objects[i], device, BZ_NO_DTYPE)) < 0)
+        if (keep(operands, i, bz_as_operand(objects[i], device)) < 0)
             return -1;
     }
     return 0;

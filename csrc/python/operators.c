@@ -2,26 +2,12 @@
 
 #include "core/errors.h"
 #include "python/array_types.h"
+#include "python/convert.h"
 #include "python/ufunc.h"
-
-static bool is_ordinary(PyObject *object)
-{
-    return bz_is_array(object) || PyArray_IsAnyScalar(object) || PyArray_CheckExact(object) ||
-           PyList_CheckExact(object) || PyTuple_CheckExact(object);
-}
-
-/* True if `other` has its own way with arrays, as a data frame or a sparse matrix has. */
-static bool takes_over(PyObject *other)
-{
-    if (is_ordinary(other) || PyArray_Check(other))
-        return false;
-    PyObject *type = (PyObject *)Py_TYPE(other);
-    return PyObject_HasAttrString(type, "__array_ufunc__") || PyObject_HasAttrString(type, "__array_priority__");
-}
 
 static PyObject *binary(bz_op op, PyObject *a, PyObject *b)
 {
-    if (PyFloat_CheckExact(b) || !takes_over(b))
+    if (PyFloat_CheckExact(b) || !bz_takes_over(b))
         return bz_call_ufunc(op, (PyObject *[]){a, b}, NULL);
     Py_RETURN_NOTIMPLEMENTED;
 }
@@ -92,7 +78,7 @@ static PyObject *call_matmul(PyObject *const *args, size_t count)
 
 static PyObject *product(PyObject *a, PyObject *b)
 {
-    return takes_over(b) ? Py_NewRef(Py_NotImplemented) : call_matmul((PyObject *[]){a, b}, 2);
+    return bz_takes_over(b) ? Py_NewRef(Py_NotImplemented) : call_matmul((PyObject *[]){a, b}, 2);
 }
 
 static PyObject *product_in_place(PyObject *a, PyObject *b) { return call_matmul((PyObject *[]){a, b, a}, 3); }

@@ -30,7 +30,7 @@ static void clear_request(request *call)
 static int read_request(const parameters *given, request *call)
 {
     bz_selection *selection = &call->selection;
-    const bz_array *a = call->a = bz_as_array(given->a);
+    const bz_array *a = call->a = bz_as_operand(given->a, NULL);
     if (a == NULL || bz_parse_axes(given->axis, a->ndim, &selection->axes) < 0 ||
         bz_parse_dtype(given->dtype, &selection->dtype) < 0 || bz_parse_flag(given->keepdims, &call->keepdims) < 0)
         return -1;
@@ -173,7 +173,7 @@ static PyObject *scan(bz_op op, bz_array *a, PyObject *const *args)
 
 static PyObject *cumulative(bz_op op, PyObject *const *args)
 {
-    BZ_AUTO bz_array *a = bz_as_array(args[0]);
+    BZ_AUTO bz_array *a = bz_as_operand(args[0], NULL);
     const bool flattens = a != NULL && a->ndim != 1 && (!bz_given(args[1]) || a->ndim == 0);
     return scan(op, flattens ? bz_flatten(a) : BZ_NEWREF(a), args + 1);
 }
