@@ -3,11 +3,12 @@
 import itertools
 import pickle
 
-import braze
 import numpy
 import pytest
-from braze import _core
 from oracle import DTYPES, assert_matches, check, check_raises, sample
+
+import braze
+from braze import _core
 
 ONE_AXIS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 MANY_AXES = ["fftn", "ifftn", "rfftn", "irfftn"]
@@ -157,6 +158,33 @@ def test_scaling_fuses_with_what_follows():
     a = braze.asarray(sample((64, 64), "complex64"))
     power = abs(braze.fft.ifft(a)) ** 2
     assert len(_core.pending_kernels(power)) == 1
+
+
+@pytest.mark.emulated
+def test_powers_of_two_need_no_library():
+    check_transform("ifft", sample((3, 64, 1400), "complex64"), axis=1, view=LAYOUTS["reversed"])
+    check_transform("rfft2", sample((512, 1024)), norm="ortho")
+    check_transform("irfft", sample((70, 2049), "complex64"))
+    check_transform("ifft", sample((2, 1 << 19), "float32"))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("single", [True, False])
+@pytest.mark.parametrize(
+    ("name", "shape", "axis", "layout"),
+    [
+        ("fft", (20_001, 16), 1, "dense"),
+        ("ifft", (67, 4096), 1, "reversed"),
+        ("fft", (2048, 131), 0, "dense"),
+        ("rfft", (2100, 257), 1, "shifted"),
+        ("irfft", (33, 5000), 0, "dense"),
+        ("hfft", (5000, 65), 1, "dense"),
+        ("ifft", (9, 1 << 15), 1, "dense"),
+        ("fft", (1 << 21,), 0, "dense"),
+    ],
+)
+def test_powers_of_two(name, shape, axis, layout, single):
+    check_transform(name, data_for(name, shape, single), axis=axis, view=LAYOUTS[layout])
 
 
 @pytest.mark.gpu

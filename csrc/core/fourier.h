@@ -23,8 +23,8 @@ typedef struct {
 } bz_fft;
 
 struct bz_fourier {
-    /* Always true for a disposable, dense `in` of the transform's own dtype whose slowest or fastest axes are
-     * `axes`, in that order. Looks only at shapes, strides and addresses. */
+    /* Looks only at shapes, strides and addresses. A disposable, dense `in` of the transform's own dtype, whose
+     * slowest or fastest axes are `axes` in that order, is accepted for all of them or else for the last. */
     bool (*accepts)(const bz_fft *fft);
     /* `in` has been realized. Gives `out` memory and fills it. Returns 1 if the scaling is left to the caller. */
     int (*run)(bz_device *device, const bz_fft *fft);

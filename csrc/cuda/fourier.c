@@ -1,4 +1,5 @@
-/* fourier.c: describes arrays to cuFFT as they lie. A plan has one batch axis, so a second becomes a loop. */
+/* fourier.c: picks a transform's route, and describes arrays to cuFFT as they lie.
+ * A plan has one batch axis, so a second becomes a loop. */
 #include "cuda/fourier.h"
 
 #include "cuda/cufft.h"
@@ -107,8 +108,28 @@ static int make_calls(bz_gpu *gpu, const bz_fft *fft, schedule *calls)
     return 0;
 }
 
+/* True if the kernel would take each axis on its own, the last first. */
+static bool suits_axis_by_axis(const bz_fft *fft)
+{
+    for (int i = 0; i < fft->rank; i++) {
+        const bool first = i == fft->rank - 1;
+        const bz_fft single = {.kind = first ? fft->kind : BZ_FFT_FORWARD,
+                               .rank = 1,
+                               .axes = {fft->axes[i]},
+                               .lengths = {fft->lengths[i]},
+                               .in = first ? fft->in : fft->out,
+                               .out = fft->out};
+        bz_fft_batches batches;
+        if (!merge_batches(&single, &batches) || !bz_fft_kernel_suits(&single, &batches))
+            return false;
+    }
+    return true;
+}
+
 static bool accepts(const bz_fft *fft)
 {
+    if (suits_axis_by_axis(fft))
+        return fft->rank == 1;
     bz_fft_batches batches;
     schedule calls;
     return merge_batches(fft, &batches) && schedule_calls(fft, &batches, &calls);
@@ -119,8 +140,12 @@ static int run(bz_device *device, const bz_fft *fft)
     bz_fft_batches batches;
     schedule calls;
     merge_batches(fft, &batches);
+    if (bz_buffer_allocate(fft->out->buffer) < 0)
+        return -1;
+    if (bz_fft_kernel_suits(fft, &batches))
+        return bz_fft_kernel_run(device, fft, &batches);
     schedule_calls(fft, &batches, &calls);
-    return bz_buffer_allocate(fft->out->buffer) < 0 || make_calls(bz_gpu_of(device), fft, &calls) < 0 ? -1 : 1;
+    return make_calls(bz_gpu_of(device), fft, &calls) < 0 ? -1 : 1;
 }
 
 const struct bz_fourier bz_cuda_fourier = {accepts, run};

@@ -141,7 +141,7 @@ static int step(progress *state, bz_fft_kind kind, int count, const int *axes, c
     const int rank = (int)bz_min(count, BZ_MAX_FFT_RANK);
     if (gather_axes(state, rank, axes + count - rank) < 0)
         return -1;
-    done = attempt(state, kind, rank, axes + count - rank, lengths);
+    done = attempt_most(state, kind, count, axes, lengths);
     if (done == 0)
         PyErr_SetString(PyExc_SystemError, "a device refused a dense Fourier transform");
     return done == 0 ? -1 : done;

@@ -1,0 +1,136 @@
+/* fft_kernel.c: when and how the kernel in cuda/fft.cuh runs. A long row takes two or three passes of it. */
+#include "cuda/compiler.h"
+#include "cuda/fourier.h"
+
+#include "shared/types.h"
+
+#include "shared/fft.h"
+
+enum {
+    LEAST_POINTS = 1 << 18, /* less work would never repay the compiler */
+    SHORTEST = 16,
+    BLOCK_THREADS = 256,
+    TILE_BYTES = 64 << 10, /* leaves a multiprocessor the registers for two blocks */
+    SECTOR_BYTES = 32,
+    LINE_BYTES = 128,
+    LOG_LONGEST_PASS = 9,
+    MAX_PASSES = 3,
+};
+
+typedef struct {
+    int mode, point_bytes;
+    int64_t length;
+    bool columns_in, columns_out, paired;
+    FftArguments args;
+} pass;
+
+static int launch(bz_device *device, pass *p)
+{
+    const int length = (int)p->length, points = length <= 16 ? 4 : length <= 64 ? 8 : 16, team = length / points;
+    const int banks = LINE_BYTES / p->point_bytes;
+    const bool columns = p->columns_in || p->columns_out;
+    const int least = columns ? (int)bz_min(banks, TILE_BYTES / p->point_bytes / length) : 1;
+    const int width = (int)bz_max(BLOCK_THREADS / team, least);
+    /* The transforms that share a bank cycle start as many banks apart as each has threads in it. */
+    const int pitch = columns ? (int)(bz_round_up(length + team, banks) + bz_max(banks / width, 1)) : length + team;
+    const u32 *counts = p->args.counts;
+    p->args.total = counts[0] * counts[1] * counts[2];
+    void *function = bz_cuda_kernel(
+        device, "fft",
+        "#define REAL f%d\n#define MODE %d\n#define LENGTH %d\n#define POINTS %d\n#define WIDTH %d\n#define PITCH %d\n"
+        "#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define BLOCKS %d\n"
+        "#include \"cuda/fft.cuh\"\n",
+        4 * p->point_bytes, p->mode, length, points, width, pitch, p->columns_in, p->columns_out, p->paired,
+        (int)bz_max(banks * 64 / (width * team), 1));
+    const bz_launch shape = {
+        {(unsigned)bz_ceil_div(p->args.total, width)}, {width * team}, width * pitch * p->point_bytes};
+    return bz_cuda_launch(device, function, &shape, &p->args);
+}
+
+static bool is_paired(const FftSide *side, int64_t offset, int point_bytes)
+{
+    return 2 * side->stride == point_bytes && (offset | side->steps[0] | side->steps[1]) % point_bytes == 0;
+}
+
+static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
+{
+    const bz_fft_batch *inner = &batches->inner, *outer = &batches->outer;
+    const bool is_real = fft->kind > BZ_FFT_INVERSE,
+               is_inverse = fft->kind == BZ_FFT_INVERSE || fft->kind == BZ_FFT_TO_REAL;
+    pass p = {.point_bytes = 2 * bz_itemsize(bz_real_dtype(fft->out->dtype)),
+              .length = fft->lengths[0] / (is_real ? 2 : 1),
+              .args = {.in = {bz_data(fft->in), fft->in->strides[fft->axes[0]], {inner->in_step, outer->in_step}},
+                       .out = {bz_data(fft->out), fft->out->strides[fft->axes[0]], {inner->out_step, outer->out_step}},
+                       .counts = {(u32)inner->count, (u32)outer->count, 1},
+                       .scale = bz_fft_factor(fft),
+                       .sign = is_inverse ? -1 : 1}};
+    const FftSide *real_side = fft->kind == BZ_FFT_TO_REAL ? &p.args.out : &p.args.in;
+    p.mode = is_real                         ? (is_inverse ? FFT_TO_REAL : FFT_FROM_REAL)
+             : bz_is_complex(fft->in->dtype) ? FFT_COMPLEX
+                                             : FFT_WIDENING;
+    p.paired = is_real && is_paired(real_side, (intptr_t)real_side->data, p.point_bytes);
+    p.columns_in = p.columns_out = inner->count > 1 && inner->out_step < p.args.out.stride;
+    return p;
+}
+
+static int count_passes(const pass *p)
+{
+    const int64_t longest = TILE_BYTES / (p->columns_in ? SECTOR_BYTES : p->point_bytes);
+    return p->length <= longest ? 1 : (int)bz_ceil_div(bz_log2_floor(p->length), LOG_LONGEST_PASS);
+}
+
+bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
+{
+    const int64_t length = fft->lengths[0];
+    if (fft->rank > 1 || fft->out->size < LEAST_POINTS || fft->out->size / SHORTEST > INT32_MAX ||
+        (length & (length - 1)) != 0)
+        return false;
+    const bz_gpu *gpu = bz_gpu_of(bz_device_of(fft->in));
+    const pass p = describe(fft, batches);
+    const int passes = count_passes(&p);
+    /* It computes its twiddle factors, which takes fast arithmetic. */
+    if (p.length < SHORTEST || (p.point_bytes == 16 && gpu->double_slowdown > 4) ||
+        gpu->shared_bytes < TILE_BYTES * 3 / 2 || (intptr_t)p.args.in.data % bz_itemsize(fft->in->dtype) != 0 ||
+        (p.args.in.stride | p.args.in.steps[0] | p.args.in.steps[1]) % bz_itemsize(fft->in->dtype) != 0)
+        return false;
+    return passes == 1 ||
+           (passes <= MAX_PASSES && p.mode <= FFT_WIDENING && !p.columns_in && batches->outer.count == 1);
+}
+
+/* Each pass is one Stockham stage of the whole row, with the kernel as its butterfly. Only the last works in place. */
+static int run_passes(bz_device *device, const pass *whole, int passes, const bz_fft *fft)
+{
+    const bool in_place = fft->in == fft->out;
+    BZ_AUTO_BUFFER bz_buffer *spare = NULL;
+    if ((passes > 2 || in_place) && (spare = bz_buffer_allocated(device, fft->out->size * whole->point_bytes)) == NULL)
+        return -1;
+    FftSide from = whole->args.in;
+    int64_t done = 1;
+    for (int left = passes; left > 0; left--) {
+        const int64_t radix = (int64_t)1 << bz_log2_floor(whole->length / done) / left,
+                      rest = whole->length / done / radix;
+        FftSide to = whole->args.out;
+        to.data = left == passes && spare != NULL ? spare->data : to.data;
+        pass p = *whole;
+        p.length = radix;
+        p.columns_in = true;
+        p.columns_out = done > 1;
+        p.mode = done > 1 ? FFT_TWIDDLED : whole->mode;
+        p.args.in = (FftSide){from.data, from.stride * done * rest, {from.stride, from.stride * done, from.steps[0]}};
+        p.args.out = (FftSide){to.data, to.stride * done, {to.stride, to.stride * done * radix, to.steps[0]}};
+        memcpy(p.args.counts, (u32[]){(u32)done, (u32)rest, whole->args.counts[0]}, sizeof p.args.counts);
+        p.args.scale = left == 1 ? whole->args.scale : 1;
+        if (launch(device, &p) < 0)
+            return -1;
+        from = to;
+        done *= radix;
+    }
+    return 0;
+}
+
+int bz_fft_kernel_run(bz_device *device, const bz_fft *fft, const bz_fft_batches *batches)
+{
+    pass p = describe(fft, batches);
+    const int passes = count_passes(&p);
+    return passes == 1 ? launch(device, &p) : run_passes(device, &p, passes, fft);
+}

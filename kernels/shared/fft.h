@@ -1,0 +1,28 @@
+/* fft.h: the argument of the kernel in cuda/fft.cuh. Include types.h first. */
+#ifndef BZ_SHARED_FFT
+#define BZ_SHARED_FFT
+
+enum { FFT_BATCH_AXES = 3 };
+
+/* What the kernel reads and writes. A real row of 2 * LENGTH points is transformed as LENGTH complex ones. */
+enum {
+    FFT_COMPLEX,
+    FFT_WIDENING, /* real points in, and the whole spectrum out */
+    FFT_TWIDDLED, /* complex, as a later pass of a longer transform */
+    FFT_FROM_REAL,
+    FFT_TO_REAL,
+};
+
+/* Distances count bytes. */
+typedef struct {
+    char *data;
+    i64 stride, steps[FFT_BATCH_AXES];
+} FftSide;
+
+typedef struct {
+    FftSide in, out;
+    u32 counts[FFT_BATCH_AXES], total; /* of transforms; the first axis is the fastest */
+    f64 scale, sign;                   /* the sign is -1 for the inverse */
+} FftArguments;
+
+#endif
