@@ -1,3 +1,5 @@
-"""Products and contractions."""
+"""Products of arrays."""
 
-__all__: list[str] = []
+from braze._core import dot, inner, matmul, matvec, vdot, vecdot, vecmat
+
+__all__ = ["dot", "inner", "matmul", "matvec", "vdot", "vecdot", "vecmat"]
