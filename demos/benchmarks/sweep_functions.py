@@ -1,0 +1,239 @@
+"""Time every public function on a small and a large input, under braze, CuPy and NumPy.
+
+A time is the median wall clock, in microseconds, of one call followed by a wait for the device.
+First, worker processes share out the calls: they fill the libraries' kernel caches, and compare braze's results
+with NumPy's. NumPy's times on large inputs come from there: one call, on one core, beside the other workers.
+Then one process takes all the other times. The exit status is 1 if a function has no entry in
+function_cases.py, or if braze raises, falls back or differs from NumPy.
+"""
+
+import argparse
+import contextlib
+import functools
+import inspect
+import json
+import multiprocessing
+import os
+import re
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy
+from function_cases import INPUTS, NOT_TIMED, OVERWRITTEN, SIZES, Case, cases
+from run import open_library
+
+import braze
+from braze._fallback import StandIn
+
+Row = dict[str, Any]  # microseconds under each library's name, and "fault" if braze has one
+
+CASES = {case.name: case for case in cases()}
+MOST_CALLS, ENOUGH_SECONDS, SLOW_SECONDS = 16, 0.005, 0.05  # the first call does not count
+PAR = 0.95
+
+library = functools.cache(open_library)
+
+
+def unlisted() -> list[str]:
+    """braze's own functions that no entry times, under any of their names, or excuses."""
+    names: dict[int, list[str]] = {}
+    for prefix, module, original in [
+        ("", braze, numpy),
+        ("linalg.", braze.linalg, numpy.linalg),
+        ("fft.", braze.fft, numpy.fft),
+        ("random.", braze.random, numpy.random),
+    ]:
+        for name, value in vars(module).items():
+            is_function = callable(value) and not inspect.isclass(value) and not isinstance(value, StandIn)
+            if is_function and name in module.__all__ and value is not getattr(original, name, None):
+                names.setdefault(id(value), []).append(prefix + name)
+    return [aliases[0] for aliases in names.values() if {*CASES, *NOT_TIMED}.isdisjoint(aliases)]
+
+
+@functools.cache
+def host_input(size: str, name: str) -> numpy.ndarray:
+    return INPUTS[name](SIZES[size])
+
+
+def upload(xp: Any, size: str, name: str) -> Any:
+    return xp.asarray(host_input(size, name))
+
+
+def prepare(case: Case, size: str, xp: Any, fetch: Callable = upload) -> tuple[Callable[[], Any], list[Any]]:
+    """The call as a function, and the arrays that it overwrites."""
+    words = set(re.findall(r"\w+", case.body)) - ({"i", "j"} if case.group == "loop" else set())
+    inputs = {name: fetch(xp, size, name) for name in INPUTS if name in words}
+    written = {name: array.copy() for name, array in inputs.items() if name in OVERWRITTEN}
+    scope = {"xp": xp, **vars(SIZES[size]), **inputs, **written}
+    if "rng" in words:
+        scope["rng"] = xp.random.default_rng()
+    exec(f"def call(): {case.body}", scope)
+    return scope["call"], list(written.values())
+
+
+def microseconds(call: Callable[[], Any], wait: Callable) -> float:
+    times: list[float] = []
+    wait(None)
+    for count in range(1, MOST_CALLS + 1):
+        result = None
+        start = time.perf_counter()
+        result = call()
+        wait(result)
+        times.append(time.perf_counter() - start)
+        if (count > 1 and min(times) > SLOW_SECONDS) or (count > 3 and count * min(times) > ENOUGH_SECONDS):
+            break
+    return 1e6 * statistics.median_low(times[1:])
+
+
+def difference(got: Any, want: Any, values: bool) -> str:
+    """How a result differs from NumPy's, at up to about 100,000 places; an empty string if it does not."""
+    if isinstance(want, tuple | list):
+        if len(got) != len(want):
+            return f"{len(got)} results for {len(want)}"
+        return next(filter(None, (difference(*pair, values) for pair in zip(got, want, strict=True))), "")
+    if want is None or isinstance(want, bytes):
+        return "" if type(got) is type(want) else f"gives {type(got).__name__}"
+    got, want = numpy.asarray(got), numpy.asarray(want)
+    if (got.shape, got.dtype) != (want.shape, want.dtype):
+        return f"{got.dtype}{got.shape} for {want.dtype}{want.shape}"
+    step = want.size // 100_000 | 1
+    got, want = got.flat[::step], want.flat[::step]
+    if want.dtype.kind in "fc":
+        floor = 1e-12 * abs(want[numpy.isfinite(want)]).max(initial=0)
+        same = numpy.isclose(got, want, rtol=1e-7, atol=floor, equal_nan=True)
+    else:
+        same = got == want
+    return "" if not values or same.all() else f"{got[~same][0]} for {want[~same][0]}"
+
+
+def describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0][:120]
+
+
+def check(case: Case, size: str) -> Row:
+    """Compare braze with NumPy, and note NumPy's time."""
+    call, written = prepare(case, size, numpy)
+    start = time.perf_counter()
+    try:
+        want = call(), written
+    except AttributeError:  # this NumPy is older than the function
+        return {}
+    row: Row = {"numpy": 1e6 * (time.perf_counter() - start)}
+    try:
+        call, written = prepare(case, size, braze)
+        fault = difference((call(), written), want, case.has_fixed_values)
+    except Exception as error:
+        fault = describe(error)
+    return {**row, "fault": fault} if fault else row
+
+
+def measure(case: Case, size: str, name: str, fetch: Callable = upload) -> Row:
+    xp, wait = library(name)
+    try:
+        return {name: microseconds(prepare(case, size, xp, fetch)[0], wait)}
+    except Exception as error:  # a peer may lack the function or an option
+        return {"fault" if name == "braze" else f"{name} error": describe(error)}
+
+
+def quieten() -> None:
+    os.environ["BRAZE_STRICT"] = "1"
+    warnings.simplefilter("ignore")
+
+
+def warm_up(name: str, libraries: list[str]) -> dict[str, Row]:
+    """One worker's part in a case. CuPy's kernels do not depend on the size."""
+    rows = {f"{name}/{size}": check(CASES[name], size) for size in SIZES}
+    for size, each in ("small", "braze"), ("large", "braze"), ("small", "cupy"):
+        if each in libraries:
+            measure(CASES[name], size, each)
+    return rows
+
+
+def warm_up_all(chosen: list[Case], libraries: list[str], workers: int, deadline: float) -> dict[str, Row]:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    rows: dict[str, Row] = {}
+    with multiprocessing.get_context("spawn").Pool(workers, quieten) as pool:
+        results = pool.imap_unordered(functools.partial(warm_up, libraries=libraries), [case.name for case in chosen])
+        with contextlib.suppress(multiprocessing.TimeoutError):  # also how a worker's death shows
+            for _ in chosen:
+                rows.update(results.next(min(deadline - time.monotonic(), 60)))
+    return rows
+
+
+def time_all(chosen: list[Case], libraries: list[str], rows: dict[str, Row], deadline: float) -> None:
+    for size in SIZES:
+        resident = functools.cache(upload)
+        for case in chosen:
+            row = rows.get(f"{case.name}/{size}")
+            if row is None or time.monotonic() > deadline:
+                rows[f"{case.name}/{size}"] = {"fault": "not reached in time", **(row or {})}
+                continue
+            for name in libraries:
+                if (name, size) != ("numpy", "large") and (name != "braze" or "fault" not in row):
+                    row.update(measure(case, size, name, resident))
+            if case.group == "loop":
+                row.update({name: row[name] / SIZES[size].t ** 2 for name in {"numpy", *libraries} & row.keys()})
+
+
+def speedup(row: Row, peer: str) -> float | None:
+    return row[peer] / row["braze"] if peer in row and "braze" in row else None
+
+
+def report(rows: dict[str, Row], libraries: list[str]) -> None:
+    peers = [name for name in libraries if name != "braze"]
+    print(f"{'':52}" + "".join(f"{title:>11}" for title in [*libraries, *(f"/ {peer}" for peer in peers)]))
+    for key, row in sorted(rows.items(), key=lambda item: speedup(item[1], "cupy") or numpy.inf):
+        cells = [f"{row[name]:.1f}" if name in row else "-" for name in libraries]
+        cells += [f"{ratio:.2f}x" if (ratio := speedup(row, peer)) else "-" for peer in peers]
+        print(f"{key:52}" + "".join(f"{cell:>11}" for cell in cells))
+    groups = dict.fromkeys(case.group for case in CASES.values())
+    for peer in peers:
+        print(f"\nbraze's speed over {peer}'s: geometric mean, worst, and how many are under {PAR}x")
+        for group in [*groups, "all"]:
+            cells = []
+            for size in SIZES:
+                keys = [f"{case.name}/{size}" for case in CASES.values() if group in (case.group, "all")]
+                if ratios := [ratio for key in keys if (ratio := speedup(rows.get(key, {}), peer))]:
+                    mean, slow = statistics.geometric_mean(ratios), sum(ratio < PAR for ratio in ratios)
+                    cells.append(f"{size} {mean:7.2f}x {min(ratios):7.2f}x {slow:3} of {len(ratios):3}")
+            if cells:
+                print(f"{group:10}", *cells, sep="    ")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--libs", default="braze,cupy,numpy", type=lambda text: text.split(","))
+    parser.add_argument("--only", default="", help="regular expression over 'group/name'")
+    parser.add_argument("--json", type=Path, help="also write every row to this file")
+    parser.add_argument("--workers", type=int, default=min(len(os.sched_getaffinity(0)), 16))
+    parser.add_argument("--seconds", type=float, default=3600, help="stop after about this long, with what there is")
+    parser.add_argument("--check", action="store_true", help="time nothing: compare small results, on any device")
+    options = parser.parse_args()
+    quieten()
+    chosen = [case for case in CASES.values() if re.search(options.only, f"{case.group}/{case.name}")]
+    if options.check:
+        rows = {f"{case.name}/small": check(case, "small") for case in chosen}
+    else:
+        start = time.monotonic()
+        for name in options.libs:  # before any worker starts, in case one cannot be used
+            library(name)
+        rows = warm_up_all(chosen, options.libs, options.workers, start + 0.65 * options.seconds)
+        print(f"warmed up {len(rows) // len(SIZES)} of {len(chosen)} calls in {time.monotonic() - start:.0f} s")
+        time_all(chosen, options.libs, rows, start + options.seconds)
+        report(rows, options.libs)
+        print(f"\n{time.monotonic() - start:.0f} s in all")
+    if options.json:
+        options.json.write_text(json.dumps(rows, indent=1))
+    faults = [f"{key}: {row['fault']}" for key, row in rows.items() if "fault" in row]
+    faults += [f"{name}: has no entry in function_cases.py" for name in unlisted()]
+    print(*faults, f"{len(rows)} calls, {len(faults)} faults", sep="\n")
+    sys.exit(bool(faults))
+
+
+if __name__ == "__main__":
+    main()
