@@ -65,7 +65,7 @@ def test_windows(length):
 @pytest.mark.parametrize("dtype", ["int16", "float32", "float64"])
 def test_i0_and_sinc(dtype):
     x = numpy.linspace(-80, 80, 641).astype(dtype)
-    check(lambda xp, x: (xp.i0(x), xp.i0(x[3]), xp.i0([700.0, 720.0, numpy.nan])), x, ulps=16)
+    check(lambda xp, x: (xp.i0(x), xp.i0(x[3]), xp.i0([700.0, 730.0, numpy.nan])), x, ulps=16)
     check(lambda xp, x: (xp.sinc(x), xp.sinc(0), xp.sinc(x[318:323] + 1j)), x, ulps=8, scale=1)
 
 

@@ -42,8 +42,10 @@ static int launch(bz_device *device, pass *p)
         "#include \"cuda/fft.cuh\"\n",
         4 * p->point_bytes, p->mode, length, points, width, pitch, p->columns_in, p->columns_out, p->paired,
         (int)bz_max(banks * 64 / (width * team), 1));
-    const bz_launch shape = {
-        {(unsigned)bz_ceil_div(p->args.total, width)}, {width * team}, width * pitch * p->point_bytes};
+    const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(p->args.total, width)},
+                             .block = {width * team},
+                             .shared_bytes = width * pitch * p->point_bytes,
+                             .starts_early = true};
     return bz_cuda_launch(device, function, &shape, &p->args);
 }
 

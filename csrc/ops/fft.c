@@ -132,8 +132,10 @@ static int gather_axes(progress *state, int rank, const int *axes)
 static int step(progress *state, bz_fft_kind kind, int count, const int *axes, const int64_t *lengths)
 {
     const bz_dtype real = bz_real_dtype(state->dtype), dtype = kind == BZ_FFT_FROM_REAL ? real : state->dtype;
-    const bool offered = state->a->dtype == dtype || (state->a->dtype == real && kind != BZ_FFT_TO_REAL);
-    int done = offered ? attempt_most(state, kind, count, axes, lengths) : 0;
+    /* Real input is first offered as it is, which a device may transform in less time. */
+    if (convert(state, bz_is_complex(state->a->dtype) || kind == BZ_FFT_TO_REAL ? dtype : real) < 0)
+        return -1;
+    int done = attempt_most(state, kind, count, axes, lengths);
     if (done == 0 && state->a->dtype != dtype)
         done = convert(state, dtype) < 0 ? -1 : attempt_most(state, kind, count, axes, lengths);
     if (done != 0)

@@ -200,6 +200,7 @@ inline void store(const FftArguments &args, Point *x)
 KERNEL(WIDTH *TEAM, BLOCKS) fft(PARAMETER(FftArguments) args)
 {
     Point x[POINTS];
+    await_earlier_kernels();
     load(args, x);
     stages<1>(x);
     store(args, x);

@@ -59,11 +59,11 @@ static inline c128 op_scaled_product(c128 a, c128 b)
 
 static inline f64 op_from_scaled(c128 a) { return ldexp(a.re, (int)fmax(fmin(a.im, 4096.0), -4096.0)); }
 
-/* The modified Bessel function of order zero. As in NumPy, it overflows where exp does. */
+/* The modified Bessel function of order zero. */
 static inline f64 op_bessel_i0(f64 value)
 {
     const f64 x = fabs(value);
-    if (!(x < 709.7827128933841))
+    if (!(x < 720))
         return exp(x);
 #ifdef __CUDACC_RTC__
     return cyl_bessel_i0(x);
@@ -72,7 +72,7 @@ static inline f64 op_bessel_i0(f64 value)
     f64 sum = 1, term = 1;
     for (f64 k = 1; term > 0x1p-54 * sum; k++)
         sum += term *= x < 20 ? x * x / (4 * k * k) : (2 * k - 1) * (2 * k - 1) / (8 * k * x);
-    return x < 20 ? sum : exp(x) * (sum / sqrt(2 * M_PI * x));
+    return x < 20 ? sum : exp(x / 2) * (sum / sqrt(2 * M_PI * x)) * exp(x / 2);
 #endif
 }
 

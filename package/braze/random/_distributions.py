@@ -12,6 +12,7 @@ import numpy
 
 import braze
 from braze import _core
+from braze._routines.arrays.arguments import device_among
 from braze.random._counter import Array, Draw, Host, precision
 
 Sampler = Callable[..., Array | None]
@@ -24,8 +25,8 @@ _MAX_COUNT = 1e10  # the rejection tests for counts subtract logarithms of this 
 
 def _operands(values: list[Any]) -> tuple[list[Any], list[Array]]:
     """Parameters in float64, and the arrays among them."""
-    device = next((value.device for value in values if isinstance(value, _core.array_base)), None)
-    operands = [
+    device = device_among(values)
+    operands: list[Any] = [
         float(value) if isinstance(value, _NUMBERS) else _core.as_array(value, None, device) for value in values
     ]
     if any(type(x) is not float and x.dtype.kind == "c" for x in operands):

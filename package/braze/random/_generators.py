@@ -10,28 +10,20 @@ from typing import Any
 import numpy
 
 from braze import _core
+from braze._round_trip import RoundTrip
 from braze.random import _composite, _pcg, _shuffling
 from braze.random._distributions import PLAIN_TYPES, SAMPLERS, Sampler
 
 
 def _on_host(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Calls NumPy. Arrays come back on the device, and single numbers stay where they are cheap."""
-    device, uploads = None, {}
-    if kwargs or not PLAIN_TYPES.issuperset(map(type, args)):
-        arrays = [x for x in (*args, *kwargs.values()) if isinstance(x, _core.array_base)]
-        copies = {id(x): x.get() if isinstance(x, _core.ndarray) else x.item() for x in arrays}
-        uploads = {id(copies[id(x)]): x for x in arrays}
-        device = arrays[0].device if arrays else None
-        args, kwargs = tuple(copies.get(id(x), x) for x in args), {k: copies.get(id(x), x) for k, x in kwargs.items()}
-    result = method(*args, **kwargs)
-    if type(result) is not numpy.ndarray:
-        return result
-    if id(result) in uploads:  # it was `out`
-        uploads[id(result)][...] = result
-        return uploads[id(result)]
-    if result.dtype.kind not in "biufc" or result is kwargs.get("out"):
-        return result
-    return _core.as_array(result, None, device)
+    if PLAIN_TYPES.issuperset(map(type, (*args, *kwargs.values()) if kwargs else args)):
+        result = method(*args, **kwargs)
+        return _core.as_array(result) if type(result) is numpy.ndarray else result
+    trip = RoundTrip(tracks_changes=True)
+    result = method(*trip.to_host(args), **trip.to_host(kwargs))
+    trip.write_back()
+    return trip.to_device(result)
 
 
 def _method(base: type, name: str, counted: Sampler | None, exact: Sampler | None) -> Callable[..., Any]:
@@ -115,7 +107,7 @@ class RandomState(numpy.random.RandomState):
         self._host.seed(_plain(seed))
         self._counted = seed is None
 
-    def get_state(self, legacy: bool = True) -> Any:
+    def get_state(self, legacy: Any = True) -> Any:
         """The state, for `set_state`. Draws follow NumPy from here on, so that they can be repeated."""
         self._counted = False
         return self._host.get_state(legacy)

@@ -30,7 +30,7 @@ def _high_half_of_output(state: int) -> int:
 
 def _take(host: Any, size: Any, single: bool) -> Array | None:
     count, source = element_count(size), host.bit_generator
-    if count < _LEAST_COUNT or type(source) is not numpy.random.PCG64:
+    if count < _LEAST_COUNT or type(host.bit_generator) is not numpy.random.PCG64:
         return None
     # A float32 takes half an output, and the other half waits in the generator.
     words = (count + 1) // 2 if single else count

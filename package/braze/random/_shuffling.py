@@ -8,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 import braze
 from braze import _core
+from braze._routines.arrays.arguments import along
 from braze.random._counter import Array, Draw, Host, element_count
 
 _LEAST_SORTED = 1 << 12  # a shorter order is quicker to draw on the host and upload
@@ -20,7 +21,7 @@ def _order(host: Host, counted: bool, length: int, device: Any = None) -> Array:
 
 
 def _take(a: Array, positions: Array, axis: int) -> Array:
-    return _core.get_unchecked(a, (slice(None),) * axis + (positions,))
+    return _core.get_unchecked(a, along(axis, positions))
 
 
 def _numeric(x: Any) -> Array | None:
@@ -119,5 +120,5 @@ def choice(
         length, size, replace, None if p is None else numpy.asarray(p), *(() if is_legacy else (0, shuffle))
     )
     if size is None:
-        return pool[(slice(None),) * axis + (int(drawn),)].copy()
+        return pool[along(axis, int(drawn))].copy()
     return _core.asarray(_take(pool, _core.as_array(drawn, None, pool.device), axis))

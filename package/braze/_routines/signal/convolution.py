@@ -7,6 +7,7 @@ import numpy
 import braze
 from braze import _core
 from braze._fallback import routine
+from braze._routines.arrays.arguments import as_arrays
 
 Array = _core.ndarray
 
@@ -18,9 +19,7 @@ _MAX_PARTIAL_SUMS = 1 << 24
 
 def operands(*values: Any) -> list[Array]:
     """Arrays with at least one axis, on the device of the first that has one."""
-    device = next((value.device for value in values if isinstance(value, _core.array_base)), None)
-    arrays = [_core.as_array(value, None, device) for value in values]
-    return [a if a.ndim else a.reshape(1) for a in arrays]
+    return [a if a.ndim else a.reshape(1) for a in as_arrays(values)]
 
 
 def _padded(a: Array, before: int, length: int) -> Array:
@@ -80,8 +79,9 @@ def _slide(signal: Array, taps: Array, before: int, count: int) -> Array:
 
 def _convolve(name: str, a: Any, v: Any, mode: Any) -> Array:
     a, v = operands(a, v)
-    if a.ndim != 1 or v.ndim != 1 or a.size == 0 or v.size == 0:
-        raise ValueError(f"{name}: the arrays must have one axis and cannot be empty; got {a.shape} and {v.shape}")
+    for label, sequence in ("a", a), ("v", v):
+        if sequence.ndim != 1 or sequence.size == 0:
+            raise ValueError(f"{name}: {label} cannot be empty or have several axes; its shape is {sequence.shape}")
     if mode not in ("valid", "same", "full"):
         numpy.correlate([0], [0], mode)  # raises, unless it is one of NumPy's older spellings
         mode = {"v": "valid", "s": "same", "f": "full"}[mode[0].lower() if isinstance(mode, str) else "vsf"[mode]]

@@ -9,6 +9,7 @@ import numpy
 import braze
 from braze import _core
 from braze._fallback import routine
+from braze._routines.arrays.arguments import scalar_if_0d
 
 Array = _core.ndarray
 
@@ -16,7 +17,7 @@ Array = _core.ndarray
 def _window(length: Any, profile: Callable[[Array], Array]) -> Array:
     """`profile` at evenly spaced points from -1 to 1, which are exactly symmetric."""
     if not isinstance(length, int):
-        if numpy.asarray(length).dtype.kind not in "biuf" or length % 1 != 0:
+        if not numpy.can_cast(numpy.asarray(length).dtype, float) or length % 1 != 0:
             raise _core.Unsupported(f"a window of length {length!r}")
         length = int(length)
     if length <= 1:
@@ -68,5 +69,4 @@ def i0(x: Any) -> Array:
 def sinc(x: Any) -> Array:
     """sin(pi x) / (pi x), which is 1 at zero."""
     angle = _core.as_array(x) * math.pi
-    ratio = _core.where(angle, braze.sin(angle) / angle, 1)
-    return ratio if ratio.ndim else ratio[()]
+    return scalar_if_0d(_core.where(angle, braze.sin(angle) / angle, 1))
