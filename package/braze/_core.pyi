@@ -507,6 +507,33 @@ cumprod = cumsum
 
 def trapezoid(y: _ArrayLike, x: _ArrayLike = None, dx: _ArrayLike = 1.0, axis: SupportsIndex = -1) -> _Result: ...
 
+# Products.
+def dot(a: _ArrayLike, b: _ArrayLike, out: _Out = None) -> _Result: ...
+def inner(a: _ArrayLike, b: _ArrayLike, /) -> _Result: ...
+def matmul(
+    x1: _ArrayLike,
+    x2: _ArrayLike,
+    /,
+    out: _Out = None,
+    *,
+    axes: Sequence[_Axes] | None = None,
+    axis: _Axis = None,
+    keepdims: bool = False,
+    casting: str = "same_kind",
+    order: _Order = "K",
+    dtype: _DType = None,
+    subok: bool = True,
+    signature: Any = None,
+) -> _Result: ...
+def matmul_by(
+    a: _ArrayLike, b: _ArrayLike, route: str, pieces: int = 0, conjugate_a: bool = False, conjugate_b: bool = False
+) -> _Result: ...
+
+vdot = inner
+vecdot = matmul
+matvec = matmul
+vecmat = matmul
+
 # Fourier transforms.
 def fft_fft(
     a: _ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None, out: _Out = None
