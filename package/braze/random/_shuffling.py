@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 import braze
 from braze import _core
-from braze._routines.arrays.arguments import along
+from braze._routines.arrays.arguments import along, on_host
 from braze.random._counter import Array, Draw, Host, element_count
 
 _LEAST_SORTED = 1 << 12  # a shorter order is quicker to draw on the host and upload
@@ -116,9 +116,7 @@ def choice(
     positions = _counted_positions(host, length, size, replace, p, pool.device) if counted else None
     if positions is not None:
         return _take(pool, positions, axis)
-    drawn = host.choice(
-        length, size, replace, None if p is None else numpy.asarray(p), *(() if is_legacy else (0, shuffle))
-    )
+    drawn = host.choice(length, size, replace, on_host(p), *(() if is_legacy else (0, shuffle)))
     if size is None:
         return pool[along(axis, int(drawn))].copy()
     return _core.asarray(_take(pool, _core.as_array(drawn, None, pool.device), axis))
