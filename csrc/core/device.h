@@ -35,7 +35,7 @@ typedef struct {
     /* May rearrange the kernel, and may hold it back until `submit`. On failure nothing of it has run. */
     int (*run)(bz_device *device, struct bz_kernel *kernel);
     int (*submit)(bz_device *device);
-    bool scatters_in_order; /* along one axis, the later of two stores to an address wins */
+    bool goes_in_order; /* scans, products and scatters along one axis take its elements one after another */
 
     /* Library routines, each declared in the header of its name. */
     const struct bz_blas *blas;

@@ -26,7 +26,9 @@ static bool spans_kept_axes(const bz_record *reduction, const bz_record *record)
 
 static bool same_fold(const bz_record *a, const bz_record *b)
 {
-    if (a->code != BZ_REDUCE || b->code != BZ_REDUCE || a->axes != b->axes)
+    /* A device may take a product in an order of its own, which must not spread to a sum beside it. */
+    const bool product = bz_loops[a->loop].op == BZ_MULTIPLY || bz_loops[b->loop].op == BZ_MULTIPLY;
+    if (a->code != BZ_REDUCE || b->code != BZ_REDUCE || a->axes != b->axes || product)
         return false;
     int order_a[BZ_MAXDIMS], order_b[BZ_MAXDIMS];
     bz_fold_of(a, order_a);

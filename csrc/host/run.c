@@ -17,13 +17,25 @@ typedef struct {
     int register_count;
     int64_t register_bytes, worker_bytes;
     char *memory;
-    bool along_kept;
+    bool along_kept, in_order;
     int64_t rows, row_blocks; /* kept points in a task, and tasks in a split */
 } job;
 
 static bool runs_along_kept(const bz_fold *fold)
 {
     return fold->kept >= SHORT && (fold->run >= SHORT / 2 || fold->folded < SHORT);
+}
+
+/* A product taken in pieces could meet 0 * inf where NumPy's, taken in order, stays at zero. */
+static bool runs_in_order(const bz_kernel *kernel)
+{
+    for (int i = 0; i < kernel->instruction_count && kernel->reductions > 0; i++) {
+        const bz_instruction *instruction = &kernel->instructions[i];
+        if (instruction->code == BZ_REDUCE && bz_loops[instruction->loop].op == BZ_MULTIPLY &&
+            bz_is_inexact(instruction->dtype))
+            return true;
+    }
+    return kernel->scans;
 }
 
 /* Strips are added as a second level, so that sums are pairwise as NumPy's are. */
@@ -62,9 +74,10 @@ static void run_task(void *context, int64_t task, int worker)
     } else {
         for (int64_t row = 0; row < rows.count; row++) {
             int64_t strips = 0;
-            for (int64_t at = start; at < stop; at += STRIP, strips++) {
-                runner.resumes = at > start;
-                bz_run_inner(&runner, &(bz_strip){first_row + row, at, bz_min(STRIP, stop - at), false}, row + strips);
+            for (int64_t at = start; at < stop; at += STRIP, strips += !work->in_order) {
+                runner.resumes = work->in_order && at > start;
+                const bz_strip strip = {first_row + row, at, bz_min(STRIP, stop - at), false};
+                bz_run_inner(&runner, &strip, row + strips);
             }
             total_strips(work, &runner, row, strips);
         }
@@ -84,6 +97,7 @@ static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
     job work;
     work.kernel = kernel;
     work.along_kept = runs_along_kept(fold);
+    work.in_order = runs_in_order(kernel);
     work.rows = work.along_kept ? STRIP : bz_min(bz_ceil_div(TASK_POINTS, kernel->span), ROWS_PER_TASK);
     work.row_blocks = bz_ceil_div(fold->kept, work.rows);
     /* A scan keeps its carry in the last register. */
@@ -118,7 +132,7 @@ static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
 static int64_t span_of(const bz_kernel *kernel)
 {
     const bz_fold *fold = &kernel->fold;
-    if (kernel->scans)
+    if (runs_in_order(kernel))
         return fold->folded;
     if (!runs_along_kept(fold))
         return TASK_POINTS;

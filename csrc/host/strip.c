@@ -19,6 +19,8 @@
         body(wide);                  \
     }
 
+enum { FEW = 8 };
+
 typedef struct {
     uint64_t halves[2];
 } wide;
@@ -100,11 +102,30 @@ static bool next_run(walk *w)
     return true;
 }
 
-static bz_lane load(walk *w, const bz_operand *operand, char *to)
+static bool is_used_after(const bz_kernel *kernel, int value, int index)
+{
+    for (int i = index + 1; i < kernel->instruction_count; i++)
+        for (int j = 0; j < kernel->instructions[i].arity; j++)
+            if (kernel->instructions[i].args[j] == value)
+                return true;
+    return false;
+}
+
+/* True if the value of load `index` is still needed after its place has been stored to. */
+static bool outlives_its_place(const bz_kernel *kernel, int index)
+{
+    const bz_instruction *instructions = kernel->instructions;
+    int store = index;
+    while (instructions[store].code != BZ_STORE || instructions[store].slot != instructions[index].slot)
+        store++;
+    return is_used_after(kernel, index, store);
+}
+
+static bz_lane load(walk *w, const bz_operand *operand, bool copies, char *to)
 {
     const int itemsize = bz_itemsize(operand->dtype);
     char *data = bz_operand_data(operand);
-    if (w->run == w->count && !operand->written && (w->stride == itemsize || w->stride == 0))
+    if (w->run == w->count && !copies && (w->stride == itemsize || w->stride == 0))
         return (bz_lane){data + w->offset, w->stride == 0};
     do
         bz_copy_elements(to + w->done * itemsize, itemsize, data + w->offset, w->stride, w->run, itemsize);
@@ -175,7 +196,7 @@ BZ_VECTORIZED static void choose(bz_runner *runner, const bz_instruction *instru
 #define CHOOSE(type)                                                              \
     for (int64_t i = 0; i < count; i++) {                                         \
         const type first = ((const type *)yes)[i], other = ((const type *)no)[i]; \
-        ((type *restrict)to)[i] = condition[i] ? first : other;                   \
+        ((type *)to)[i] = condition[i] ? first : other;                           \
     }
     FOR_ITEMSIZE(bz_itemsize(instruction->dtype), CHOOSE)
 }
@@ -232,22 +253,54 @@ static void combine(const bz_loop *loop, char *to, char *first, char *second, np
     loop->host((char *[]){first, second, to}, &count, (npy_intp[]){itemsize, itemsize, itemsize}, loop->extra);
 }
 
-static void reduce(bz_runner *runner, int index, const bz_strip *strip, int64_t result)
+static bool is_rank(const bz_kernel *kernel, int index)
+{
+    const bz_instruction *instruction = &kernel->instructions[index];
+    const bz_op op = bz_loops[instruction->loop].op;
+    return instruction->code == BZ_APPLY && (op == BZ_RANK_REAL || op == BZ_RANK_UNSIGNED || op == BZ_RANK_SINGLE) &&
+           index + 1 < kernel->instruction_count && instruction[1].code == BZ_REDUCE && instruction[1].args[0] == index;
+}
+
+/* Only the highest keys can win, and vector loops find those. Ranks the few there are, and returns their
+ * number; or ranks everything, if there are many or one is NaN. */
+static int64_t rank_contenders(bz_runner *runner, const bz_instruction *instruction, char *to, npy_intp count)
+{
+    const bz_loop *rank = &bz_loops[instruction->loop];
+    const bz_dtype types[] = {rank->in[0], rank->in[0]};
+    const bz_loop *equal = &bz_loops[bz_find_loop(BZ_EQUAL, types)];
+    const npy_intp itemsize = bz_itemsize(types[0]), one = 1;
+    char *keys = spread(runner, instruction, 0, count), *positions = spread(runner, instruction, 1, count);
+    char *is_highest = spare(runner, BZ_MAX_INPUTS);
+    bz_value highest;
+    memcpy(&highest, keys, itemsize);
+    bz_fold_into(&bz_loops[bz_find_loop(BZ_MAXIMUM, types)], &highest, keys, count);
+    equal->host((char *[]){keys, highest.bytes, is_highest}, &count, (npy_intp[]){itemsize, 0, 1}, equal->extra);
+    int64_t found = 0;
+    for (char *hit = is_highest; found <= FEW && (hit = memchr(hit, 1, is_highest + count - hit)) != NULL; hit++) {
+        const ptrdiff_t i = hit - is_highest;
+        char *data[] = {keys + i * itemsize, positions + i * sizeof(int64_t), to + found++ * bz_itemsize(rank->out)};
+        rank->host(data, &one, (npy_intp[]){0, 0, 0}, NULL);
+    }
+    if (found > 0 && found <= FEW)
+        return found;
+    apply(runner, instruction, to, count);
+    return count;
+}
+
+static void reduce(bz_runner *runner, int index, const bz_strip *strip, int64_t count, int64_t result)
 {
     const bz_instruction *instruction = &runner->kernel->instructions[index];
     const bz_loop *loop = &bz_loops[instruction->loop];
     const int itemsize = bz_itemsize(loop->out);
     const char *identity = runner->kernel->constants[instruction->slot].bytes;
-    char *totals = bz_register(runner, runner->registers[index]);
-    char *elements = spread(runner, instruction, 0, strip->count);
-    if (strip->along_kept) {
-        if (!runner->resumes)
-            bz_copy_elements(totals, itemsize, identity, 0, strip->count, itemsize);
-        combine(loop, totals, totals, elements, strip->count);
-    } else {
-        memcpy(totals + result * itemsize, identity, itemsize);
-        bz_fold_into(loop, totals + result * itemsize, elements, strip->count);
-    }
+    char *totals = bz_register(runner, runner->registers[index]) + result * itemsize;
+    char *elements = spread(runner, instruction, 0, count);
+    if (!runner->resumes)
+        bz_copy_elements(totals, itemsize, identity, 0, strip->along_kept ? count : 1, itemsize);
+    if (strip->along_kept)
+        combine(loop, totals, totals, elements, count);
+    else
+        bz_fold_into(loop, totals, elements, count);
 }
 
 /* Running sums that stay in a register are several times faster than NumPy's loop through memory. */
@@ -314,7 +367,7 @@ static bz_lane run_memory_instruction(bz_runner *runner, int index, const bz_str
     start_walk(&w, runner, strip, operand);
     switch (instruction->code) {
     case BZ_LOAD:
-        return load(&w, operand, to);
+        return load(&w, operand, operand->written && outlives_its_place(runner->kernel, index), to);
     case BZ_COUNT:
         list_offsets(&w, operand->offset, (int64_t *)to);
         break;
@@ -360,10 +413,17 @@ void bz_run_inner(bz_runner *runner, const bz_strip *strip, int64_t result)
     const bz_kernel *kernel = runner->kernel;
     locate(runner, strip);
     for (int i = 0; i < kernel->instruction_count; i++) {
-        if (kernel->instructions[i].code == BZ_REDUCE)
-            reduce(runner, i, strip, result);
-        else if (!kernel->instructions[i].outer)
+        if (kernel->instructions[i].code == BZ_REDUCE) {
+            reduce(runner, i, strip, strip->count, result);
+        } else if (!strip->along_kept && strip->count > 4 * FEW && is_rank(kernel, i) &&
+                   !is_used_after(kernel, i, i + 1)) {
+            runner->lanes[i] = (bz_lane){bz_register(runner, runner->registers[i]), false};
+            const int64_t count =
+                rank_contenders(runner, &kernel->instructions[i], runner->lanes[i].data, strip->count);
+            reduce(runner, ++i, strip, count, result);
+        } else if (!kernel->instructions[i].outer) {
             runner->lanes[i] = run_instruction(runner, i, strip, 0);
+        }
     }
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     char *memory; /* the registers, then BZ_SPARE_REGISTERS more */
     int64_t register_bytes;
     int register_count;
-    bool resumes; /* the strip is not the first of its reduction or scan */
+    bool resumes; /* the strip goes on from the totals that the one before left */
     bz_value carry;
     int64_t coordinates[BZ_MAXDIMS];
     bz_lane lanes[BZ_MAX_INSTRUCTIONS];
@@ -38,7 +38,7 @@ static inline char *bz_register(const bz_runner *runner, int index)
 }
 
 /* Along the kept axes, a reduction accumulates each point in its own register. Along the folded axes it
- * writes the strip's total to element `result` there. */
+ * accumulates the strip in element `result` there. */
 void bz_run_inner(bz_runner *runner, const bz_strip *strip, int64_t result);
 /* Runs along the kept axes, on the results in the reductions' registers. */
 void bz_run_outer(bz_runner *runner, const bz_strip *strip, int64_t split);

@@ -195,7 +195,7 @@ static int scatter_through(bz_index *index, bz_input value, int loop)
     bool varies = false;
     for (int d = index->place; d < index->place + shape.ndim && values != NULL; d++)
         varies |= values->shape[d] > 1 && values->strides[d] != 0;
-    const bool ordered = shape.ndim == 1 && bz_device_of(base)->backend->scatters_in_order;
+    const bool ordered = shape.ndim == 1 && bz_device_of(base)->backend->goes_in_order;
     const bool contested = may_repeat && varies && loop == 0 && !ordered && base->size > 0;
     BZ_AUTO bz_array *winners = contested ? final_writes(index, spans) : NULL;
     if (contested && winners == NULL)

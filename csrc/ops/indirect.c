@@ -95,8 +95,8 @@ bz_array *bz_compress(bz_array *values, bz_array *mask)
     bz_device *device = bz_common_device(2, (bz_input[]){BZ_IN(values), BZ_IN(mask)}, NULL);
     if (device == NULL)
         return NULL;
-    /* Room for every value saves a pass, unless the values take no memory or the room is dear. */
-    if (values->buffer == device->counting || values->size == 0 ||
+    /* Room for every value saves a pass, unless counting is cheap beside the packing, or the room is dear. */
+    if (values->buffer == device->counting || device->backend->goes_in_order || values->size == 0 ||
         (size_t)values->size * bz_itemsize(values->dtype) > device->total_bytes / 16)
         return count_then_pack(values, mask);
     bz_value count;

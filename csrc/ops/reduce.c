@@ -105,7 +105,7 @@ static bz_array *fold(bz_code code, bz_op op, bz_array *a, bz_axes axes, bz_dtyp
     const bz_dtype result = bz_loops[loop].out;
     if (result != bz_loops[loop].in[0])
         return BZ_RAISE(PyExc_TypeError, "%s cannot accumulate in %S", bz_ops[op].name, bz_descr(dtype));
-    const bool scaled = op == BZ_MULTIPLY && bz_kind(result) == 'f';
+    const bool scaled = op == BZ_MULTIPLY && bz_kind(result) == 'f' && !bz_device_of(a)->backend->goes_in_order;
     if (!scaled && result != BZ_F16)
         return fold_by_loop(code, loop, a, axes);
 
