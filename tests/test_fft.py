@@ -168,6 +168,28 @@ def test_powers_of_two_need_no_library():
     check_transform("ifft", sample((2, 1 << 19), "float32"))
 
 
+@pytest.mark.emulated
+@pytest.mark.parametrize(
+    ("name", "shape", "dtypes"),
+    [
+        ("rfft", (2100, 256), ("float32", "float32")),
+        ("irfft", (2100, 129), ("complex128", "complex128")),
+        ("fft", (16, 1 << 14), ("float32", "complex64")),
+    ],
+)
+def test_a_gpu_never_stores_a_product_that_it_transforms(device, name, shape, dtypes):
+    x, weights = sample(shape, dtypes[0]), sample(shape[1], dtypes[1], 1)
+    a, w = braze.asarray(x), braze.asarray(weights)
+    braze.synchronize()
+    before = _core.statistics()["kernels"]
+    got, want = getattr(braze.fft, name)(a * w), getattr(numpy.fft, name)(x * weights)
+    assert_matches(got, want, 16, abs(want).max())
+    assert device == "cpu" or _core.statistics()["kernels"] == before
+    product = a * w
+    a += 1
+    assert_matches(getattr(braze.fft, name)(product), want, 16, abs(want).max())
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("single", [True, False])
 @pytest.mark.parametrize(

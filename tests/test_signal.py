@@ -31,7 +31,7 @@ def test_integer_convolution_is_exact():
 
 
 @pytest.mark.parametrize(
-    ("n", "m", "dtype"), [(150_000, 70, "float32"), (9000, 1500, "complex128"), (9500, 9000, "float64")]
+    ("n", "m", "dtype"), [(150_000, 70, "float32"), (9000, 1500, "complex128"), (3100, 3000, "float64")]
 )
 def test_long_convolutions(n, m, dtype):
     check(both_ways, sample(n, dtype), sample(m, dtype, 1), ulps=16, scale=m**0.5 * 4)

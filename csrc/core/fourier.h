@@ -17,16 +17,18 @@ typedef struct {
     int rank; /* one for BZ_FFT_TO_REAL */
     int axes[BZ_MAX_FFT_RANK];
     int64_t lengths[BZ_MAX_FFT_RANK];
-    bz_array *in;    /* in the precision of `out`; a complex transform may be offered a real one */
-    bz_array *out;   /* `in` itself, or a dense array in the same memory order that has no memory yet */
-    bool disposable; /* `in` may be overwritten; its end bins are then real, if the result is */
+    bz_array *in;      /* in the precision of `out`; a complex transform may be offered a real one */
+    bz_array *out;     /* `in` itself, or a dense array that has no memory yet */
+    bz_array *weights; /* NULL, or factors for the elements of `in`, in its dtype or the real one */
+    bool disposable;   /* `in` may be overwritten; its end bins are then real, if the result is */
 } bz_fft;
 
 struct bz_fourier {
     /* Looks only at shapes, strides and addresses. A disposable, dense `in` of the transform's own dtype, whose
      * slowest or fastest axes are `axes` in that order, is accepted for all of them or else for the last. */
     bool (*accepts)(const bz_fft *fft);
-    /* `in` has been realized. Gives `out` memory and fills it. Returns 1 if the scaling is left to the caller. */
+    /* The inputs have been realized. Gives `out` memory and fills it. Returns 1 if the scaling is left to the caller.
+     */
     int (*run)(bz_device *device, const bz_fft *fft);
 };
 

@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    int mode, point_bytes;
+    int mode, weights, point_bytes;
     int64_t length;
     bool columns_in, columns_out, paired;
     FftArguments args;
@@ -39,9 +39,9 @@ static int launch(bz_device *device, pass *p)
         device, "fft",
         "#define REAL f%d\n#define MODE %d\n#define LENGTH %d\n#define POINTS %d\n#define WIDTH %d\n#define PITCH %d\n"
         "#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define BLOCKS %d\n"
-        "#include \"cuda/fft.cuh\"\n",
+        "#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
         4 * p->point_bytes, p->mode, length, points, width, pitch, p->columns_in, p->columns_out, p->paired,
-        (int)bz_max(banks * 64 / (width * team), 1));
+        (int)bz_max(banks * 64 / (width * team), 1), p->weights);
     const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(p->args.total, width)},
                              .block = {width * team},
                              .shared_bytes = width * pitch * p->point_bytes,
@@ -49,9 +49,19 @@ static int launch(bz_device *device, pass *p)
     return bz_cuda_launch(device, function, &shape, &p->args);
 }
 
-static bool is_paired(const FftSide *side, int64_t offset, int point_bytes)
+static bool is_aligned(const FftSide *side, int bytes)
 {
-    return 2 * side->stride == point_bytes && (offset | side->steps[0] | side->steps[1]) % point_bytes == 0;
+    return ((intptr_t)side->data | side->steps[0] | side->steps[1]) % bytes == 0;
+}
+
+static bool is_paired(const FftSide *side, int point_bytes)
+{
+    return 2 * side->stride == point_bytes && is_aligned(side, point_bytes);
+}
+
+static bool is_readable(const FftSide *side, const bz_array *a)
+{
+    return a == NULL || (is_aligned(side, bz_itemsize(a->dtype)) && side->stride % bz_itemsize(a->dtype) == 0);
 }
 
 static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
@@ -66,11 +76,19 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
                        .counts = {(u32)inner->count, (u32)outer->count, 1},
                        .scale = bz_fft_factor(fft),
                        .sign = is_inverse ? -1 : 1}};
-    const FftSide *real_side = fft->kind == BZ_FFT_TO_REAL ? &p.args.out : &p.args.in;
+    if (fft->weights != NULL) {
+        p.weights = bz_is_complex(fft->weights->dtype) ? FFT_COMPLEX_WEIGHTS : FFT_REAL_WEIGHTS;
+        p.args.weights = (FftSide){
+            bz_data(fft->weights), fft->weights->strides[fft->axes[0]], {inner->weight_step, outer->weight_step}};
+    }
     p.mode = is_real                         ? (is_inverse ? FFT_TO_REAL : FFT_FROM_REAL)
              : bz_is_complex(fft->in->dtype) ? FFT_COMPLEX
                                              : FFT_WIDENING;
-    p.paired = is_real && is_paired(real_side, (intptr_t)real_side->data, p.point_bytes);
+    if (p.mode == FFT_FROM_REAL)
+        p.paired =
+            is_paired(&p.args.in, p.point_bytes) && (fft->weights == NULL || is_paired(&p.args.weights, p.point_bytes));
+    else
+        p.paired = p.mode == FFT_TO_REAL && is_paired(&p.args.out, p.point_bytes);
     p.columns_in = p.columns_out = inner->count > 1 && inner->out_step < p.args.out.stride;
     return p;
 }
@@ -92,11 +110,17 @@ bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
     const int passes = count_passes(&p);
     /* It computes its twiddle factors, which takes fast arithmetic. */
     if (p.length < SHORTEST || (p.point_bytes == 16 && gpu->double_slowdown > 4) ||
-        gpu->shared_bytes < TILE_BYTES * 3 / 2 || (intptr_t)p.args.in.data % bz_itemsize(fft->in->dtype) != 0 ||
-        (p.args.in.stride | p.args.in.steps[0] | p.args.in.steps[1]) % bz_itemsize(fft->in->dtype) != 0)
+        gpu->shared_bytes < TILE_BYTES * 3 / 2 || !is_readable(&p.args.in, fft->in) ||
+        !is_readable(&p.args.weights, fft->weights))
         return false;
     return passes == 1 ||
            (passes <= MAX_PASSES && p.mode <= FFT_WIDENING && !p.columns_in && batches->outer.count == 1);
+}
+
+/* Splits a row into (done, rest) transforms, whose points are `spacing` elements apart. */
+static FftSide split(const FftSide *row, int64_t spacing, int64_t rest_spacing)
+{
+    return (FftSide){row->data, row->stride * spacing, {row->stride, row->stride * rest_spacing, row->steps[0]}};
 }
 
 /* Each pass is one Stockham stage of the whole row, with the kernel as its butterfly. Only the last works in place. */
@@ -118,8 +142,10 @@ static int run_passes(bz_device *device, const pass *whole, int passes, const bz
         p.columns_in = true;
         p.columns_out = done > 1;
         p.mode = done > 1 ? FFT_TWIDDLED : whole->mode;
-        p.args.in = (FftSide){from.data, from.stride * done * rest, {from.stride, from.stride * done, from.steps[0]}};
-        p.args.out = (FftSide){to.data, to.stride * done, {to.stride, to.stride * done * radix, to.steps[0]}};
+        p.weights = done > 1 ? FFT_NO_WEIGHTS : whole->weights;
+        p.args.in = split(&from, done * rest, done);
+        p.args.weights = split(&whole->args.weights, done * rest, done);
+        p.args.out = split(&to, done, done * radix);
         memcpy(p.args.counts, (u32[]){(u32)done, (u32)rest, whole->args.counts[0]}, sizeof p.args.counts);
         p.args.scale = left == 1 ? whole->args.scale : 1;
         if (launch(device, &p) < 0)

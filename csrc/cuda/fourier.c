@@ -18,7 +18,7 @@ typedef struct {
 static bool merge_batches(const bz_fft *fft, bz_fft_batches *batches)
 {
     const bz_array *in = fft->in, *out = fft->out;
-    *batches = (bz_fft_batches){{1, 0, 0}, {1, 0, 0}};
+    *batches = (bz_fft_batches){{.count = 1}, {.count = 1}};
     if (in->ndim == fft->rank)
         return true;
     int order[BZ_MAXDIMS];
@@ -31,14 +31,17 @@ static bool merge_batches(const bz_fft *fft, bz_fft_batches *batches)
         const int d = order[i];
         if (bz_has_axis(transformed, d) || in->shape[d] == 1)
             continue;
-        if (in->strides[d] == last->in_step * last->count && out->strides[d] == last->out_step * last->count) {
+        const bz_fft_batch next = {in->shape[d], in->strides[d], out->strides[d],
+                                   fft->weights == NULL ? 0 : fft->weights->strides[d]};
+        if (next.in_step == last->in_step * last->count && next.out_step == last->out_step * last->count &&
+            next.weight_step == last->weight_step * last->count) {
             last->count *= in->shape[d];
             continue;
         }
         if (last == &batches->outer)
             return false;
         last = last->count == 1 ? last : &batches->outer;
-        *last = (bz_fft_batch){in->shape[d], in->strides[d], out->strides[d]};
+        *last = next;
     }
     return true;
 }
@@ -118,7 +121,8 @@ static bool suits_axis_by_axis(const bz_fft *fft)
                                .axes = {fft->axes[i]},
                                .lengths = {fft->lengths[i]},
                                .in = first ? fft->in : fft->out,
-                               .out = fft->out};
+                               .out = fft->out,
+                               .weights = first ? fft->weights : NULL};
         bz_fft_batches batches;
         if (!merge_batches(&single, &batches) || !bz_fft_kernel_suits(&single, &batches))
             return false;
@@ -132,7 +136,7 @@ static bool accepts(const bz_fft *fft)
         return fft->rank == 1;
     bz_fft_batches batches;
     schedule calls;
-    return merge_batches(fft, &batches) && schedule_calls(fft, &batches, &calls);
+    return fft->weights == NULL && merge_batches(fft, &batches) && schedule_calls(fft, &batches, &calls);
 }
 
 static int run(bz_device *device, const bz_fft *fft)

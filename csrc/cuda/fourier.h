@@ -5,7 +5,7 @@
 
 /* Neighbouring axes that a transform leaves alone, merged. Steps count bytes. */
 typedef struct {
-    int64_t count, in_step, out_step;
+    int64_t count, in_step, out_step, weight_step;
 } bz_fft_batch;
 
 typedef struct {

@@ -6,11 +6,7 @@
 
 enum { POINTS_PER_THREAD = 1 << 15 };
 
-static bool accepts(const bz_fft *fft)
-{
-    (void)fft;
-    return true;
-}
+static bool accepts(const bz_fft *fft) { return fft->weights == NULL; }
 
 static PyObject *view_in_order(const bz_array *a, const int *order)
 {

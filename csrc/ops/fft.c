@@ -2,13 +2,15 @@
 
 #include "core/views.h"
 #include "ops/elementwise.h"
+#include "ops/pending.h"
 
 /* A transform under way. */
 typedef struct {
-    bz_array *a;     /* owned; NULL after a failure */
-    bool is_ours;    /* `a` is dense, and nobody else can see it */
-    bool rearranged; /* `a` has left the memory order of the input */
-    bz_dtype dtype;  /* complex, in the working precision */
+    bz_array *a;          /* owned; NULL after a failure */
+    bz_array *factors[2]; /* owned; if set, they are offered in place of their product `a` */
+    bool is_ours;         /* `a` is dense, and nobody else can see it */
+    bool rearranged;      /* `a` has left the memory order of the input */
+    bz_dtype dtype;       /* complex, in the working precision */
     bz_fft_scaling scaling;
     double factor; /* scaling that the device has left undone */
 } progress;
@@ -93,6 +95,10 @@ static int attempt(progress *state, bz_fft_kind kind, int rank, const int *axes,
     BZ_AUTO bz_array *out = state->is_ours && a->dtype == dtype ? BZ_NEWREF(a) : empty_in_order_of(a, dtype, dims);
     if ((fft.out = out) == NULL)
         return -1;
+    if (state->factors[0] != NULL) {
+        fft.in = state->factors[0];
+        fft.weights = state->factors[1];
+    }
     if (!bz_device_of(a)->backend->fourier->accepts(&fft))
         return 0;
     return run(state, &fft) < 0 ? -1 : rank;
@@ -104,6 +110,20 @@ static int attempt_most(progress *state, bz_fft_kind kind, int count, const int 
     int done = 0;
     for (int rank = (int)bz_min(count, BZ_MAX_FFT_RANK); rank > 0 && done == 0; rank--)
         done = attempt(state, kind, rank, axes + count - rank, lengths);
+    return done;
+}
+
+/* The same for an input such as frames * window, which then need never be stored. */
+static int attempt_product(progress *state, bz_fft_kind kind, int count, const int *axes, const int64_t *lengths)
+{
+    if (state->is_ours || state->a->buffer->writers == 0)
+        return 0;
+    BZ_LOCKED(device, bz_device_of(state->a));
+    int done = device == NULL ? -1 : bz_pending_factors(state->a, state->factors);
+    if (done > 0)
+        done = attempt_most(state, kind, count, axes, lengths);
+    Py_CLEAR(state->factors[0]);
+    Py_CLEAR(state->factors[1]);
     return done;
 }
 
@@ -135,7 +155,9 @@ static int step(progress *state, bz_fft_kind kind, int count, const int *axes, c
     /* Real input is first offered as it is, which a device may transform in less time. */
     if (convert(state, bz_is_complex(state->a->dtype) || kind == BZ_FFT_TO_REAL ? dtype : real) < 0)
         return -1;
-    int done = attempt_most(state, kind, count, axes, lengths);
+    int done = attempt_product(state, kind, count, axes, lengths);
+    if (done == 0)
+        done = attempt_most(state, kind, count, axes, lengths);
     if (done == 0 && state->a->dtype != dtype)
         done = convert(state, dtype) < 0 ? -1 : attempt_most(state, kind, count, axes, lengths);
     if (done != 0)

@@ -2,7 +2,7 @@
 // A block does WIDTH transforms. Thread t of each holds the POINTS elements t + j * TEAM in registers, and the
 // stages exchange them through shared memory. Neighbouring threads take neighbouring transforms where those
 // are neighbours in memory (COLUMNS_IN, COLUMNS_OUT). The inverse is the conjugate's transform, conjugated.
-// The includer also defines REAL, MODE, PAIRED (real points move in aligned twos), PITCH and BLOCKS.
+// The includer also defines REAL, MODE, WEIGHTS, PAIRED (real points move in aligned twos), PITCH and BLOCKS.
 #include "cuda/prelude.cuh"
 
 #include "shared/fft.h"
@@ -127,17 +127,45 @@ inline char *start_of(const FftArguments &args, const FftSide &side, u32 index)
            rest / args.counts[1] * side.steps[2];
 }
 
+// A place in the input, and in its weights.
+struct Reader {
+    const char *data, *weight;
+
+    Reader moved(const FftArguments &args, i64 count) const
+    {
+        return {data + count * args.in.stride, weight + count * args.weights.stride};
+    }
+
+    REAL real() const
+    {
+        return WEIGHTS == FFT_NO_WEIGHTS ? *(const REAL *)data : *(const REAL *)data * *(const REAL *)weight;
+    }
+
+    Point point() const
+    {
+        const Point x = *(const Point *)data;
+        if constexpr (WEIGHTS == FFT_NO_WEIGHTS)
+            return x;
+        else if constexpr (WEIGHTS == FFT_COMPLEX_WEIGHTS)
+            return x * *(const Point *)weight;
+        const Point w =
+            MODE == FFT_FROM_REAL ? *(const Point *)weight : Point{*(const REAL *)weight, *(const REAL *)weight};
+        return {x.re * w.re, x.im * w.im};
+    }
+};
+
 inline void load(const FftArguments &args, Point *x)
 {
+    constexpr int HOP = MODE == FFT_FROM_REAL ? 2 : 1;
     const Seat own = seat<COLUMNS_IN>();
     const u32 wanted = blockIdx.x * WIDTH + own.transform, index = wanted < args.total ? wanted : args.total - 1;
-    const i64 stride = args.in.stride, hop = MODE == FFT_FROM_REAL ? 2 * stride : stride;
-    const char *row = start_of(args, args.in, index), *from = row + own.member * hop;
-    unrolled_for (int j = 0; j < POINTS; j++, from += TEAM * hop) {
+    const Reader row = {start_of(args, args.in, index), start_of(args, args.weights, index)};
+    Reader from = row.moved(args, own.member * HOP);
+    unrolled_for (int j = 0; j < POINTS; j++, from = from.moved(args, TEAM * HOP)) {
         if (MODE == FFT_WIDENING || (MODE == FFT_FROM_REAL && !PAIRED))
-            x[j] = {*(const REAL *)from, MODE == FFT_WIDENING ? 0 : *(const REAL *)(from + stride)};
+            x[j] = {from.real(), MODE == FFT_WIDENING ? 0 : from.moved(args, 1).real()};
         else
-            x[j] = *(const Point *)from;
+            x[j] = from.point();
     }
     if (MODE == FFT_COMPLEX || MODE == FFT_TWIDDLED)
         unrolled_for (int j = 0; j < POINTS; j++)
@@ -152,9 +180,9 @@ inline void load(const FftArguments &args, Point *x)
     }
     if constexpr (MODE == FFT_TO_REAL) {
         const Point factor = phase((REAL)own.member / LENGTH);
-        from = row + (LENGTH - own.member) * stride;
-        unrolled_for (int j = 0; j < POINTS; j++, from -= TEAM * stride) {
-            Point mirror = *(const Point *)from;
+        from = row.moved(args, LENGTH - own.member);
+        unrolled_for (int j = 0; j < POINTS; j++, from = from.moved(args, -TEAM)) {
+            Point mirror = from.point();
             if (j == 0 && own.member == 0)
                 x[0].im = mirror.im = 0;
             x[j] = untangled(conjugate(x[j]), conjugate(mirror), turned(factor, j * 16 / POINTS));

@@ -13,6 +13,9 @@ enum {
     FFT_TO_REAL,
 };
 
+/* What the input is multiplied by as it is read. */
+enum { FFT_NO_WEIGHTS, FFT_REAL_WEIGHTS, FFT_COMPLEX_WEIGHTS };
+
 /* Distances count bytes. */
 typedef struct {
     char *data;
@@ -20,7 +23,7 @@ typedef struct {
 } FftSide;
 
 typedef struct {
-    FftSide in, out;
+    FftSide in, out, weights;
     u32 counts[FFT_BATCH_AXES], total; /* of transforms; the first axis is the fastest */
     f64 scale, sign;                   /* the sign is -1 for the inverse */
 } FftArguments;
