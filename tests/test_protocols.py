@@ -1,0 +1,147 @@
+"""NumPy's dispatch protocols, copying and pickling."""
+
+import copy
+import operator
+import pickle
+
+import numpy
+import pytest
+import scipy.special
+from oracle import DTYPES, assert_matches, sample
+
+import braze
+
+X = sample((3, 4))
+
+THROUGH_NUMPY = {
+    "ufunc": lambda a: numpy.negative(a),
+    "two results": lambda a: numpy.modf(a),
+    "keywords": lambda a: numpy.add(a, 1, dtype="float32"),
+    "out": lambda a: numpy.add(X, 1, out=a),
+    "method": lambda a: numpy.maximum.reduce(a, axis=1),
+    "reflected": lambda a: (X - a, numpy.float32(2) * a, a[0] < X, numpy.int8(1) + a[0, 0]),
+    "matmul": lambda a: numpy.eye(3) @ a,
+    "function": lambda a: numpy.concatenate([a, X]),
+    "alias": lambda a: numpy.amax(a, 0),
+    "submodule": lambda a: numpy.fft.fftshift(a),
+    "like": lambda a: numpy.ones(2, like=a),
+}
+
+
+class Tagged(braze.ndarray):
+    pass
+
+
+@pytest.fixture(autouse=True)
+def strict(monkeypatch):
+    monkeypatch.setenv("BRAZE_STRICT", "1")
+
+
+@pytest.mark.parametrize("name", THROUGH_NUMPY)
+def test_numpy_hands_the_work_over(name):
+    assert_matches(THROUGH_NUMPY[name](braze.array(X)), THROUGH_NUMPY[name](X.copy()))
+
+
+def test_conversion_is_a_copy():
+    a = braze.array(X)
+    numpy.asarray(a)[...] = 0
+    numpy.testing.assert_array_equal(numpy.asarray(a, "float32"), X.astype("float32"), strict=True)
+    assert numpy.array([a[0, 0], a[1, 1]]).tolist() == [X[0, 0], X[1, 1]]
+    with pytest.raises(ValueError, match="copy"):
+        numpy.asarray(a, copy=False)
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        operator.iadd,
+        lambda host, a: numpy.multiply(a, 2, out=host, where=a > 0),
+        lambda host, a: numpy.add.at(host, [0, 0], a[:2]),
+        lambda host, a: numpy.copyto(host, a * 2),
+        lambda host, a: numpy.putmask(host, a > 0, 5),
+        lambda host, a: numpy.max(a[None] * 2, 0, host),
+        lambda host, a: operator.setitem(host, a > 0, a[0, 0]),
+    ],
+)
+def test_a_numpy_array_is_changed_in_place(action):
+    got, want = X.copy(), X.copy()
+    assert (action(got, braze.array(X)) is got) == (action(want, X) is want)
+    numpy.testing.assert_array_equal(got, want)
+
+
+def test_another_librarys_ufunc():
+    a = braze.array(X)
+    numpy.testing.assert_array_equal(scipy.special.erf(a), scipy.special.erf(X))
+    assert scipy.special.erf(a, out=a) is a
+    assert_matches(a, scipy.special.erf(X))
+
+
+def test_other_array_types_get_their_turn():
+    class Other:
+        def __array_ufunc__(self, *args, **kwargs):
+            return "theirs"
+
+        __array_function__ = __radd__ = __array_ufunc__
+
+    a = braze.ones(2)
+    assert numpy.add(a, Other()) == numpy.concatenate([a, Other()]) == a + Other() == "theirs"
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_pickle(protocol):
+    cube = sample((2, 3, 4))
+    hosts = [cube, cube.T, cube.transpose(1, 2, 0), cube[:, :0], numpy.array(1.5), *(sample(2, d) for d in DTYPES)]
+    for host in hosts:
+        restored = pickle.loads(pickle.dumps(braze.asarray(host), protocol))
+        assert_matches(restored, host)
+        assert restored.size == 0 or restored.strides == host.strides
+        assert restored.flags.writeable
+    a = braze.asarray(cube)
+    assert_matches(pickle.loads(pickle.dumps((a[0, 0, 0], a[::-1, 1]), protocol)), (cube[0, 0, 0], cube[::-1, 1]))
+
+
+def test_pickle_out_of_band():
+    buffers = []
+    data = pickle.dumps(braze.arange(1000), 5, buffer_callback=buffers.append)
+    assert len(data) < 200
+    assert_matches(pickle.loads(data, buffers=buffers), numpy.arange(1000))
+
+
+# These bytes are in users' files. They must load for ever.
+VERSION_1 = (
+    b"\x80\x03cbraze.serialization\nrestore\n(K\x01cbraze\nndarray\nX\x03\x00\x00\x00<i2K\x02K\x03\x86K\x01K\x00\x86"
+    b"C\x0c\x01\x00\x04\x00\x02\x00\x05\x00\x03\x00\x06\x00tR"
+    b"cbraze.serialization\nrestore\n(K\x01cbraze\nscalar\nX\x03\x00\x00\x00<f4))C\x04\x00\x00\xc0?tR\x86."
+)
+
+
+def test_version_1_pickles_load(device):
+    array, scalar = pickle.loads(VERSION_1)
+    assert_matches((array, scalar), (numpy.array([[1, 2, 3], [4, 5, 6]], "int16"), numpy.float32(1.5)))
+    assert array.flags.f_contiguous
+    assert array.device == device
+
+
+@pytest.mark.emulated
+def test_a_pickle_names_no_device():
+    data = pickle.dumps(braze.ones(2))
+    with braze.Device("cpu"):
+        assert pickle.loads(data).device == "cpu"
+
+
+def test_a_later_format_is_refused():
+    with pytest.raises(pickle.UnpicklingError, match="format 2"):
+        pickle.loads(VERSION_1.replace(b"(K\x01", b"(K\x02"))
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))])
+def test_copies(duplicate):
+    a = braze.array(X)
+    twin = duplicate(a.T)
+    a[...] = 0
+    assert_matches((twin, duplicate(twin[0, 0])), (X.T, X[0, 0]))
+    assert twin.flags.f_contiguous
+    tagged = a.view(Tagged)
+    tagged.notes = ["a note"]
+    assert (type(duplicate(tagged)), duplicate(tagged).notes) == (Tagged, ["a note"])
+    assert (duplicate(tagged).notes is tagged.notes) == (duplicate is copy.copy)
