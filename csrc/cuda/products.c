@@ -117,7 +117,7 @@ int bz_cuda_multiply(bz_device *device, const bz_stacks *stacks)
 
     /* Each block has results of its own, so memory runs out long before block numbers do. */
     int64_t matrices = count;
-    bz_launch shape = {{1}, {PRODUCT_THREADS}, 0};
+    bz_launch shape = {.grid = {1}, .block = {PRODUCT_THREADS}, .starts_early = true};
     shape.grid[0] *= args.tiles[ALONG_STACK] = (u32)bz_ceil_div(count, tile.group);
     shape.grid[0] *= args.tiles[ALONG_ROWS] = (u32)bz_ceil_div(m, tile.m);
     shape.grid[0] *= args.tiles[ALONG_COLUMNS] = (u32)bz_ceil_div(n, tile.n);
@@ -145,7 +145,7 @@ static void *service(bz_device *device, const char *name, bz_dtype dtype)
 int bz_cuda_mirror(bz_device *device, bz_dtype dtype, int64_t n, int64_t count, const bz_matrices *c)
 {
     const Mirroring args = {c->data, n, c->lead, c->step, (u32)bz_ceil_div(n, MIRROR_SIDE), c->op == 'C'};
-    const bz_launch shape = {{(unsigned)(count * args.tiles * args.tiles)}, {PRODUCT_THREADS}, 0};
+    const bz_launch shape = {.grid = {(unsigned)(count * args.tiles * args.tiles)}, .block = {PRODUCT_THREADS}};
     return bz_cuda_launch(device, service(device, "mirror", dtype), &shape, &args);
 }
 
@@ -155,7 +155,7 @@ bz_buffer *bz_cuda_addresses(bz_device *device, const bz_matrices *matrices, bz_
     if (list == NULL)
         return NULL;
     const Listing args = {(char **)list->data, matrices->data, count, matrices->step * bz_itemsize(dtype)};
-    const bz_launch shape = {{(unsigned)bz_ceil_div(count, PRODUCT_THREADS)}, {PRODUCT_THREADS}, 0};
+    const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(count, PRODUCT_THREADS)}, .block = {PRODUCT_THREADS}};
     return bz_cuda_launch(device, service(device, "list_addresses", dtype), &shape, &args) < 0 ? NULL
                                                                                                : bz_buffer_retain(list);
 }

@@ -62,12 +62,12 @@ static PyObject *store(bz_array *result, int core_ndim, bz_array *out)
     if (result == NULL || result == out)
         return (PyObject *)result;
     BZ_AUTO bz_array *owned = result;
+    if (bz_check_cast(result->dtype, out->dtype, NPY_SAME_KIND_CASTING) < 0)
+        return NULL;
     if (out->ndim < core_ndim ||
         !bz_same_dims(core_ndim, out->shape + out->ndim - core_ndim, result->shape + result->ndim - core_ndim))
         return bz_deliver(BZ_NEWREF(result), (PyObject *)out, NPY_SAME_KIND_CASTING); /* raises the mismatch */
-    if (bz_check_cast(result->dtype, out->dtype, NPY_SAME_KIND_CASTING) < 0 || bz_assign(out, BZ_IN(result)) < 0)
-        return NULL;
-    return Py_NewRef(out);
+    return bz_assign(out, BZ_IN(result)) < 0 ? NULL : Py_NewRef(out);
 }
 
 /* Python turns the options into views and casts, and calls again without them. */
@@ -79,7 +79,7 @@ static PyObject *call_with_options(const char *name, PyObject *const *args)
     for (int i = OUT; i < PARAMETER_COUNT; i++)
         if (options == NULL || (args[i] != NULL && PyDict_SetItemString(options, names[i - OUT], args[i]) < 0))
             return NULL;
-    return bz_call_python("braze._routines.products._options", "apply", "(sOOO)", name, args[X1], args[X2], options);
+    return bz_call_python("braze._routines.products.options", "apply", "(sOOO)", name, args[X1], args[X2], options);
 }
 
 typedef enum { MATRICES, VECTORS, CONJUGATED_VECTORS, BY_NDIM } role;

@@ -158,6 +158,7 @@ KERNEL(PRODUCT_THREADS, 2) multiply(PARAMETER(Multiplication) args)
     };
     const u32 column = threadIdx.x % ACROSS, row = threadIdx.x / ACROSS % DOWN, matrix = threadIdx.x / (ACROSS * DOWN);
     Sum sums[ROWS][COLUMNS] = {};
+    await_earlier_kernels();
     load(0);
     for (i64 next = TILE_K;; next += TILE_K) {
         const bool more = !ONE_PASS && next < args.k;

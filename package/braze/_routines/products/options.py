@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from braze import _core
 from braze._core import ndarray
-from braze._routines.products._operands import on_one_device
+from braze._routines.arrays.arguments import as_arrays
 
 _CORE_NDIMS = {"vecdot": (1, 1), "matvec": (2, 1), "vecmat": (1, 2)}
 
@@ -52,15 +52,16 @@ def _loop_dtype(a: ndarray, b: ndarray, out: Any, options: dict[str, Any]) -> nu
     return numpy.matmul.resolve_dtypes((a.dtype, b.dtype, getattr(out, "dtype", None)), **typing)[2]
 
 
-def _in_order(result: ndarray, order: Any, operands: list[ndarray]) -> ndarray:
+def in_order(result: ndarray, order: Any, operands: list[ndarray]) -> ndarray:
+    """`result` in the memory order that the option `order` asks for."""
     if order in ("A", "a"):
-        order = "F" if all(x.T.flags.c_contiguous for x in operands) else "C"
+        order = "F" if all(x.flags.f_contiguous for x in operands) else "C"
     return _core.asarray(result, order=order)
 
 
 def apply(name: str, x1: Any, x2: Any, options: dict[str, Any]) -> Any:
     """The function `name` of two operands, with the keywords that its caller gave."""
-    operands = on_one_device(x1, x2)
+    operands = as_arrays((x1, x2))
     out = options.get("out")
     if isinstance(out, tuple) and len(out) == 1:
         (out,) = out
@@ -92,5 +93,5 @@ def apply(name: str, x1: Any, x2: Any, options: dict[str, Any]) -> Any:
         target[...] = result
         return out
     places = _core_last(result.ndim, result_axes)
-    result = _in_order(result.transpose([places.index(d) for d in range(result.ndim)]), options.get("order"), operands)
+    result = in_order(result.transpose([places.index(d) for d in range(result.ndim)]), options.get("order"), operands)
     return result if result.ndim or out is ... else result[()]
