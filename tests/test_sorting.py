@@ -149,3 +149,35 @@ def test_searchsorted_promotes_and_takes_a_sorter():
     check(lambda xp, a: [xp.searchsorted(xp.sort(a), v) for v in (2.5, 300, -300, [1, 2], [])], sample(50, "int8"))
     check(lambda xp, a: xp.searchsorted(a, 0.1, "right"), numpy.array([0, 0.1, 1], "float32"))
     check(lambda xp, a, v: xp.searchsorted(a[::-2], v, sorter=xp.argsort(a[::-2])), sample(50), sample(9))
+
+
+@pytest.mark.parametrize("count", [1, 3, 9, 37])
+def test_lexsort(count):
+    keys = sample((count, 300), "bool").astype("float32")
+    keys[:, 100:] = keys[:, :100].repeat(2, 1)
+    keys[0, ::7] = numpy.nan
+    check(lambda xp, a: (xp.lexsort(a), xp.lexsort(list(a))), keys)
+    check(lambda xp, a: xp.lexsort(a.reshape(count, 30, 10), axis=0), keys)
+
+
+def test_lexsort_of_mixed_and_bad_keys():
+    check(lambda xp, a, b: xp.lexsort((a, b, [0, 1] * 10)), sample(20, "complex64"), sample(20, "bool"))
+    check(lambda xp: (xp.lexsort([3, 1]), xp.lexsort([[], []])))
+    check_raises(lambda xp: xp.lexsort([]))
+    check_raises(lambda xp: xp.lexsort(([1, 2], [1])))
+    check_raises(lambda xp: xp.lexsort(([1, 2],), axis=1))
+
+
+@pytest.mark.parametrize("name", ["bool", "int16", "int32", "float32", "complex64", "complex128"])
+def test_sort_complex(name):
+    check(lambda xp, a: xp.sort_complex(a), sample((3, 9), name))
+
+
+def test_top_k():
+    a = braze.asarray([[1, numpy.nan, 3, 2], [8, 5, 6, 7]])
+    assert_matches(braze.top_k(a, 2), (numpy.array([[3.0, 2], [8, 7]]), numpy.array([[2, 3], [0, 3]])))
+    assert_matches(braze.top_k(a, 2, axis=None, mode="smallest"), (numpy.array([1.0, 2]), numpy.array([0, 3])))
+    assert braze.top_k(a, 0, axis=0)[0].shape == (0, 4)
+    for k in -1, 5:
+        with pytest.raises(ValueError, match=f"k\\(={k}\\)"):
+            braze.top_k(a, k)

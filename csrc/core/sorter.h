@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     bz_ordering ordering;
     bz_dtype dtype;
-    int64_t rows, length;
+    int64_t rows, length; /* a row has at least two elements */
     const char *in;
     char *values;     /* the sorted rows, or NULL */
     int64_t *indices; /* the columns that they came from, or NULL */

@@ -41,7 +41,8 @@ static network_plan plan_network(const bz_sort_job *job)
 
 static int sort_by_network(bz_device *device, const bz_sort_job *job, const network_plan *plan)
 {
-    const NetworkArguments arguments = {rows_of(job), bz_log2_ceil(job->length)};
+    const NetworkArguments arguments = {rows_of(job), bz_log2_ceil(job->length),
+                                        bz_ceil_div((int64_t)1 << 32, job->length)};
     void *kernel = bz_cuda_kernel(device, "network_sort",
                                   "#define Element %s\n#define ITEMS %d\n#define INDEXED %d\n"
                                   "#include \"cuda/network_sort.cuh\"",

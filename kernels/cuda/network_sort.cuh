@@ -6,13 +6,13 @@
 #include "cuda/rank.cuh"
 
 typedef RankOf<Element> Rank;
-// With its column below its rank no item equals another, which makes the network stable.
+// With its position below its rank no item equals another, which makes the network stable.
 constexpr int ITEM_WORDS = Words<Element>::COUNT + INDEXED;
 typedef Number<ITEM_WORDS> Item;
 
-inline Item item_of(Rank rank, u32 column)
+inline Item item_of(Rank rank, u32 position)
 {
-    Item item = {{column}};
+    Item item = {{position}};
     unrolled_for (int i = INDEXED; i < ITEM_WORDS; i++)
         item.word[i] = rank.word[i - INDEXED];
     return item;
@@ -29,10 +29,14 @@ inline Item padding()
 // A gap after each thread's items keeps the threads on different banks.
 inline u32 spaced(u32 slot) { return slot + slot / ITEMS; }
 
+inline void stage(const Item (&x)[ITEMS], Item *staged)
+{
+    unrolled_for (int i = 0; i < ITEMS; i++)
+        staged[threadIdx.x * (ITEMS + 1) + i] = x[i];
+}
+
 inline Item lesser_if(bool lesser, Item a, Item b)
 {
-    if constexpr (ITEM_WORDS == 1)
-        return {{lesser ? min(a.word[0], b.word[0]) : max(a.word[0], b.word[0])}};
     const bool first = (a < b) == lesser;
     unrolled_for (int i = 0; i < ITEM_WORDS; i++)
         a.word[i] = first ? a.word[i] : b.word[i];
@@ -45,8 +49,8 @@ template <int FLIP> inline void order_own(Item (&x)[ITEMS])
     unrolled_for (int i = 0; i < ITEMS; i++)
         if (i < (i ^ FLIP)) {
             const Item a = x[i], b = x[i ^ FLIP];
-            x[i] = lesser_if(true, a, b);
-            x[i ^ FLIP] = lesser_if(false, a, b);
+            x[i] = ITEM_WORDS == 1 ? Item{{min(a.word[0], b.word[0])}} : lesser_if(true, a, b);
+            x[i ^ FLIP] = ITEM_WORDS == 1 ? Item{{max(a.word[0], b.word[0])}} : lesser_if(false, a, b);
         }
 }
 
@@ -78,8 +82,7 @@ template <bool MIRRORED> inline void order_across(Item (&x)[ITEMS], u32 distance
     if (distance >= 32) {
         __syncthreads();
         if (busy)
-            unrolled_for (int i = 0; i < ITEMS; i++)
-                staged[threadIdx.x * (ITEMS + 1) + i] = x[i];
+            stage(x, staged);
         __syncthreads();
         if (busy)
             unrolled_for (int i = 0; i < ITEMS; i++)
@@ -94,18 +97,29 @@ template <bool MIRRORED> inline void order_across(Item (&x)[ITEMS], u32 distance
     }
 }
 
-// The rows of one block.
+// The rows of one block. Their elements are numbered densely, and their slots with the padding.
 struct Rows {
     const Element *in;
     Element *values;
     i64 *indices;
-    u32 count, length, log_width;
+    u32 count, length, log_width, reciprocal;
     bool descending;
 
     u32 width() const { return 1U << log_width; }
-    u32 column(u32 slot) const { return slot & (width() - 1); }
-    u32 start(u32 slot) const { return (slot >> log_width) * length; }
-    bool holds(u32 slot) const { return column(slot) < length && slot < count << log_width; }
+    u32 row_of(u32 element) const { return __umulhi(element, reciprocal); }
+    u32 slot_of(u32 element) const { return element + row_of(element) * (width() - length); }
+
+    // A bit for each of this thread's slots that is no padding.
+    u32 filled() const
+    {
+        const u32 slot = threadIdx.x * ITEMS, column = slot & (width() - 1);
+        if (column >= length || slot >= count << log_width)
+            return 0;
+        u32 bits = ~0U >> (32 - min(length - column, 32U));
+        for (u32 period = width(); period < ITEMS; period *= 2)
+            bits |= bits << period;
+        return bits;
+    }
 };
 
 inline u32 count_below(const Item *staged, u32 first, u32 width, Item bound)
@@ -146,16 +160,19 @@ inline u32 first_moved() { return threadIdx.x / 32 * 32 * ITEMS + threadIdx.x % 
 // Returns true if this thread met an element that its rank does not give back.
 template <class T> inline bool load(const Rows &rows, Item *staged)
 {
+    const i32 left = (i32)(rows.count * rows.length - first_moved());
+    if (left <= 0)
+        return false;
+    const T *from = rows.in + first_moved();
     T x[ITEMS];
     bool lossy = false;
+    unrolled_for (int i = 0; i < ITEMS; i++)
+        x[i] = 32 * i < left ? from[32 * i] : T{};
     unrolled_for (int i = 0; i < ITEMS; i++) {
-        const u32 slot = first_moved() + 32 * i;
-        x[i] = rows.holds(slot) ? rows.in[rows.start(slot) + rows.column(slot)] : T{};
-    }
-    unrolled_for (int i = 0; i < ITEMS; i++) {
-        const u32 slot = first_moved() + 32 * i;
-        const Item item = item_of(rank_of(x[i], rows.descending), rows.column(slot));
-        staged[spaced(first_moved()) + spaced(32 * i)] = rows.holds(slot) ? item : padding();
+        const u32 element = first_moved() + 32 * i, slot = rows.slot_of(element);
+        const Item item = item_of(rank_of(x[i], rows.descending), element);
+        if (32 * i < left)
+            staged[spaced(slot)] = item;
         if constexpr (is_floating<T> && !INDEXED)
             lossy |= (reinterpret<BitsOf<T>>(x[i]) == SIGN<T>) | (unpack(x[i]) != unpack(x[i]));
     }
@@ -164,42 +181,54 @@ template <class T> inline bool load(const Rows &rows, Item *staged)
 
 template <class T> inline void store(const Rows &rows, const Item *staged, bool lossy)
 {
-    unrolled_for (int i = 0; i < ITEMS; i++) {
-        const u32 slot = first_moved() + 32 * i, at = rows.start(slot) + rows.column(slot);
-        const Item item = staged[spaced(first_moved()) + spaced(32 * i)];
-        if constexpr (INDEXED) {
-            if (rows.holds(slot) && rows.indices)
-                rows.indices[at] = item.word[0];
-            if (rows.holds(slot) && rows.values)
-                rows.values[at] = rows.in[rows.start(slot) + item.word[0]];
-        } else if (rows.holds(slot)) {
-            rows.values[at] = real_of_rank<T>(reinterpret<BitsOf<T>>(item), rows.descending);
+    const i32 left = (i32)(rows.count * rows.length - first_moved());
+    const auto item = [&](int i) { return staged[32 * i < left ? spaced(rows.slot_of(first_moved() + 32 * i)) : 0]; };
+    if (INDEXED && rows.indices && left > 0)
+        unrolled_for (int i = 0; i < ITEMS; i++) {
+            const u32 column = item(i).word[0] - rows.row_of(first_moved() + 32 * i) * rows.length;
+            if (32 * i < left)
+                (rows.indices + first_moved())[32 * i] = column;
         }
+    if (rows.values && left > 0) {
+        T x[ITEMS];
+        unrolled_for (int i = 0; i < ITEMS; i++)
+            if constexpr (INDEXED)
+                x[i] = rows.in[item(i).word[0]];
+            else
+                x[i] = real_of_rank<T>(reinterpret<BitsOf<T>>(item(i)), rows.descending);
+        unrolled_for (int i = 0; i < ITEMS; i++)
+            if (32 * i < left)
+                (rows.values + first_moved())[32 * i] = x[i];
     }
     if constexpr (is_floating<T> && !INDEXED)
         if (__syncthreads_or(lossy))
             restore_ties<T>(rows, staged);
 }
 
-KERNEL(NETWORK_THREADS) network_sort(PARAMETER(NetworkArguments) args)
+KERNEL(NETWORK_THREADS, ITEMS *ITEM_WORDS <= 32 ? 2 : 1) network_sort(PARAMETER(NetworkArguments) args)
 {
     DYNAMIC_SHARED(Item, staged);
     const SortRows &sort = args.sort;
     const i64 capacity = blockDim.x * ITEMS >> args.log_width, first = blockIdx.x * capacity;
     const Rows rows = {(const Element *)sort.in + first * sort.length,
-                       !INDEXED || sort.values ? (Element *)sort.values + first * sort.length : nullptr,
+                       sort.values ? (Element *)sort.values + first * sort.length : nullptr,
                        sort.indices ? sort.indices + first * sort.length : nullptr,
                        (u32)min(capacity, sort.rows - first),
                        (u32)sort.length,
                        args.log_width,
+                       args.reciprocal,
                        sort.descending != 0};
-    const bool lossy = load<Element>(rows, staged), busy = rows.holds(threadIdx.x / 32 * 32 * ITEMS);
-    __syncwarp();
+    const bool lossy = load<Element>(rows, staged);
+    const u32 filled = rows.filled();
+    const bool busy = __any_sync(~0U, filled != 0);
+    __syncthreads();
     Item x[ITEMS], *own = staged + threadIdx.x * (ITEMS + 1);
     unrolled_for (int i = 0; i < ITEMS; i++)
-        x[i] = own[i];
+        x[i] = filled & 1U << i ? own[i] : padding();
     if (busy)
         sort_own(x, rows.width());
+    else
+        stage(x, staged);
     for (u32 run = 1; run * ITEMS < rows.width(); run *= 2) {
         order_across<true>(x, run, busy, staged);
         for (u32 distance = run / 2; distance > 0; distance /= 2)
@@ -209,8 +238,7 @@ KERNEL(NETWORK_THREADS) network_sort(PARAMETER(NetworkArguments) args)
     }
     if (rows.width() > 32 * ITEMS)
         __syncthreads();
-    unrolled_for (int i = 0; i < ITEMS; i++)
-        own[i] = x[i];
-    __syncwarp();
+    stage(x, staged);
+    __syncthreads();
     store<Element>(rows, staged, lossy);
 }

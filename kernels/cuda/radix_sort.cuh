@@ -49,6 +49,32 @@ KERNEL(COUNTING_THREADS) count_digits(PARAMETER(RadixArguments) args)
     }
 }
 
+// The lanes of this warp that agree with this one on whether `bit` is zero.
+inline u32 lanes_alike(u32 bit)
+{
+#ifdef __CUDACC_RTC__
+    // The logic units are the bottleneck, so this inverts by multiplying with a -1 that the compiler cannot see.
+    u32 lanes;
+    asm volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1;"
+                 "@!set mad.lo.s32 %0, %0, %2, %2; }"
+                 : "=r"(lanes)
+                 : "r"(bit), "r"(-gridDim.y));
+    return lanes;
+#else
+    return __ballot_sync(~0U, bit) ^ (bit ? 0 : ~0U);
+#endif
+}
+
+inline u32 all_three(u32 a, u32 b, u32 c)
+{
+#ifdef __CUDACC_RTC__
+    asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+#else
+    return a & b & c;
+#endif
+}
+
 // The lanes of this warp that have the same digit.
 inline u32 lanes_with(u32 digit)
 {
@@ -56,17 +82,9 @@ inline u32 lanes_with(u32 digit)
     return __match_any_sync(~0U, digit);
 #endif
     u32 lanes = ~0U;
-    unrolled_for (u32 bit = 1; bit < RADIX; bit *= 2) {
-        u32 alike;
-#ifdef __CUDACC_RTC__
-        asm volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1;"
-                     "@!set not.b32 %0, %0; }"
-                     : "=r"(alike)
-                     : "r"(digit & bit));
-#else
-        alike = __ballot_sync(~0U, digit & bit) ^ (digit & bit ? 0 : ~0U);
-#endif
-        lanes &= alike;
+    unrolled_for (u32 bit = 1; bit < RADIX; bit *= 4) {
+        const u32 first = lanes_alike(digit & bit);
+        lanes = all_three(lanes, first, lanes_alike(digit & 2 * bit));
     }
     return lanes;
 }
@@ -175,7 +193,7 @@ KERNEL(THREADS, BLOCKS) move_by_digit(PARAMETER(RadixArguments) args)
         next[i + threadIdx.x % 32] = 0;
     __syncwarp();
     unrolled_for (int i = 0; i < ITEMS; i++) { // places past the row's end stay at the tile's
-        const u32 digit = 32 * i < left ? digit_of(keys[i], byte, sort.descending) : RADIX - 1;
+        const u32 digit = max(digit_of(keys[i], byte, sort.descending), 32 * i < left ? 0 : RADIX - 1U);
         atomicAdd(&next[digit], 1U);
         digits[i / 4] += digit << 8 * (i % 4);
     }

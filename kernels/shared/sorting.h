@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     SortRows sort;
-    u32 log_width; /* rows are padded to a power of two */
+    u32 log_width;  /* rows are padded to a power of two */
+    u32 reciprocal; /* of the length, times 2^32 and rounded up */
 } NetworkArguments;
 
 typedef struct {
