@@ -70,7 +70,9 @@ def test_weights(name, axis, shape):
     if name == "nanquantile":
         weights = numpy.broadcast_to(weights, values.shape)
     for q in 0.5, FRACTIONS:
-        check(lambda xp, a, w, q: getattr(xp, name)(a, q, axis, method="inverted_cdf", weights=w), values, weights, q)
+        check(
+            lambda xp, a, w, q: getattr(xp, name)(a, q, axis, method="inverted_cdf", weights=w)[()], values, weights, q
+        )
 
 
 def test_elements_without_weight_are_never_picked():

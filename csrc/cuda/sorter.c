@@ -48,7 +48,9 @@ static int sort_by_network(bz_device *device, const bz_sort_job *job, const netw
                                   "#include \"cuda/network_sort.cuh\"",
                                   bz_dtypes[job->dtype].name, plan->items, plan->indexed);
     const int64_t blocks = bz_ceil_div(job->rows, plan->threads * plan->items >> arguments.log_width);
-    return bz_cuda_launch(device, kernel, &(bz_launch){{blocks}, {plan->threads}, plan->shared_bytes}, &arguments);
+    return bz_cuda_launch(device, kernel,
+                          &(bz_launch){.grid = {blocks}, .block = {plan->threads}, .shared_bytes = plan->shared_bytes},
+                          &arguments);
 }
 
 typedef struct {
@@ -110,9 +112,12 @@ static int sort_by_radix(bz_device *device, const bz_sort_job *job)
                                 .board = data + board,
                                 .varying = (u32 *)(data + varying),
                                 .blocks_per_row = bz_min(tiles, bz_ceil_div(enough_blocks, job->rows))};
-    const bz_launch counting = {{job->rows * arguments.blocks_per_row}, {COUNTING_THREADS}, 0};
+    const bz_launch counting = {.grid = {job->rows * arguments.blocks_per_row}, .block = {COUNTING_THREADS}};
     const int64_t staging_bytes = tile * (bytes + plan.index_bytes) + plan.threads / 32 * RADIX * 4 + table_bytes + 16;
-    const bz_launch moving = {{job->rows * tiles}, {plan.threads}, staging_bytes};
+    const bz_launch moving = {.grid = {job->rows * tiles},
+                              .block = {plan.threads},
+                              .shared_bytes = staging_bytes,
+                              .starts_early = knob("BZ_EARLY", 1)};
     int status = bz_cuda_launch(device, count, &counting, &arguments);
     arguments.blocks_per_row = tiles;
     for (; status == 0 && (int)arguments.byte < knob("BZ_SWEEPS", bytes); arguments.byte++)
@@ -136,7 +141,7 @@ static int search(bz_device *device, const bz_search_job *job)
     void *kernel =
         bz_cuda_kernel(device, "search_sorted", "#define Element %s\n#define Place u%d\n#include \"cuda/search.cuh\"",
                        bz_dtypes[job->dtype].name, job->length <= UINT32_MAX ? 32 : 64);
-    const bz_launch launch = {{bz_ceil_div(job->count, SEARCH_THREADS)}, {SEARCH_THREADS}, 0};
+    const bz_launch launch = {.grid = {bz_ceil_div(job->count, SEARCH_THREADS)}, .block = {SEARCH_THREADS}};
     return bz_cuda_launch(device, kernel, &launch, &arguments);
 }
 
@@ -155,7 +160,9 @@ static int tally(bz_device *device, const bz_tally_job *job)
         bz_dtypes[job->dtype].name, job->weights != NULL, job->edges != NULL);
     if (kernel == NULL || clear(device, job->totals, job->bins * 8) < 0)
         return -1;
-    return bz_cuda_launch(device, kernel, &(bz_launch){{blocks}, {TALLY_THREADS}, copies * copy_bytes}, &arguments);
+    return bz_cuda_launch(device, kernel,
+                          &(bz_launch){.grid = {blocks}, .block = {TALLY_THREADS}, .shared_bytes = copies * copy_bytes},
+                          &arguments);
 }
 
 const struct bz_sorter bz_cuda_sorter = {sort, search, tally};

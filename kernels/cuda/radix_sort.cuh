@@ -169,6 +169,7 @@ inline u32 take_place(u32 *next, u32 digit)
 KERNEL(THREADS, BLOCKS) move_by_digit(PARAMETER(RadixArguments) args)
 {
     DYNAMIC_SHARED(Staging, staging);
+    await_earlier_kernels();
     const SortRows &sort = args.sort;
     const u32 row = blockIdx.x / args.blocks_per_row, tile = blockIdx.x % args.blocks_per_row, byte = args.byte;
     // A byte that is the same throughout the row needs no sweep, but something has to write the result.
