@@ -74,7 +74,7 @@ def test_which_outs_are_accepted(name):
     a, v = whole((3, 3)), whole(3)
     for shape in [(), (1,), (3,), (3, 3), (3, 1), (2, 3, 3)]:
         for dtype in ["float64", "float32", "int64"]:
-            for pair in [(a, a), (a, v), (v, v)]:
+            for pair in {"matvec": [(a, v)], "vecmat": [(v, a)]}.get(name, [(a, a), (a, v), (v, v)]):
                 check_or_raises(call(name), *pair, numpy.zeros(shape, dtype))
     check_or_raises(lambda xp, a, out: getattr(xp, name)(a, a, out.T), a, numpy.zeros((3, 3)))
     check_raises(lambda xp, a: getattr(xp, name)(a, a, xp.broadcast_to(a, (3, 3))), a)
