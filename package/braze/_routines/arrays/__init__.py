@@ -1,5 +1,7 @@
 """Making, joining, splitting and indexing arrays."""
 
+from braze._routines.arrays import ufunc_methods  # noqa: F401 (attaches the methods)
+from braze._routines.arrays.applying import apply_along_axis, apply_over_axes, piecewise, vectorize
 from braze._routines.arrays.axes import (
     atleast_1d,
     atleast_2d,
@@ -14,6 +16,21 @@ from braze._routines.arrays.axes import (
     rollaxis,
     rot90,
 )
+from braze._routines.arrays.bits import packbits, unpackbits
+from braze._routines.arrays.coordinates import (
+    argwhere,
+    diag_indices,
+    diag_indices_from,
+    mask_indices,
+    ravel_multi_index,
+    tril_indices,
+    tril_indices_from,
+    triu_indices,
+    triu_indices_from,
+    unravel_index,
+)
+from braze._routines.arrays.editing import delete, insert, trim_zeros
+from braze._routines.arrays.grids import c_, fromfunction, indices, ix_, meshgrid, mgrid, ogrid, r_
 from braze._routines.arrays.joining import (
     append,
     array_split,
@@ -32,47 +49,91 @@ from braze._routines.arrays.joining import (
     vstack,
 )
 from braze._routines.arrays.matrices import diag, diagflat, diagonal, identity, tri, tril, triu
+from braze._routines.arrays.memory import (
+    asanyarray,
+    asarray_chkfinite,
+    astype,
+    may_share_memory,
+    require,
+    shares_memory,
+)
+from braze._routines.arrays.padding import pad
+from braze._routines.arrays.progressions import arange
+from braze._routines.arrays.putting import copyto, fill_diagonal, place, put, put_along_axis, putmask
 from braze._routines.arrays.ranges import geomspace, linspace, logspace
 from braze._routines.arrays.repeating import repeat, resize, roll, tile
 from braze._routines.arrays.taking import choose, compress, extract, select, take, take_along_axis
 
 __all__ = [
     "append",
+    "apply_along_axis",
+    "apply_over_axes",
+    "arange",
+    "argwhere",
     "array_split",
+    "asanyarray",
+    "asarray_chkfinite",
+    "astype",
     "atleast_1d",
     "atleast_2d",
     "atleast_3d",
     "block",
     "broadcast_arrays",
+    "c_",
     "choose",
     "column_stack",
     "compress",
     "concat",
     "concatenate",
+    "copyto",
+    "delete",
     "diag",
+    "diag_indices",
+    "diag_indices_from",
     "diagflat",
     "diagonal",
     "dsplit",
     "dstack",
     "expand_dims",
     "extract",
+    "fill_diagonal",
     "flip",
     "fliplr",
     "flipud",
+    "fromfunction",
     "geomspace",
     "hsplit",
     "hstack",
     "identity",
+    "indices",
+    "insert",
+    "ix_",
     "linspace",
     "logspace",
+    "mask_indices",
     "matrix_transpose",
+    "may_share_memory",
+    "meshgrid",
+    "mgrid",
     "moveaxis",
+    "ogrid",
+    "packbits",
+    "pad",
+    "piecewise",
+    "place",
+    "put",
+    "put_along_axis",
+    "putmask",
+    "r_",
+    "ravel_multi_index",
     "repeat",
+    "require",
     "resize",
     "roll",
     "rollaxis",
     "rot90",
     "select",
+    "shares_memory",
     "split",
     "stack",
     "take",
@@ -80,8 +141,16 @@ __all__ = [
     "tile",
     "tri",
     "tril",
+    "tril_indices",
+    "tril_indices_from",
+    "trim_zeros",
     "triu",
+    "triu_indices",
+    "triu_indices_from",
+    "unpackbits",
+    "unravel_index",
     "unstack",
+    "vectorize",
     "vsplit",
     "vstack",
 ]

@@ -13,6 +13,11 @@ NUMBERS = (int, float, complex, numpy.number, numpy.bool_)
 EVERYTHING = slice(None)
 
 
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the caller passed."""
+    return {name: value for name, value in options.items() if value is not NOT_GIVEN}
+
+
 def device_among(objects: Iterable[Any]) -> _core.Device | None:
     """The device of the first device array, if there is one."""
     for value in objects:

@@ -93,9 +93,10 @@ def key_along_axis(name: str, arr: ndarray, indices: Any, axis: int) -> tuple[An
 
 
 def check_range(name: str, indices: Any, length: int, axis: int = 0) -> None:
-    """Raises IndexError unless all of the device array `indices` is within an axis."""
+    """Raises IndexError unless all of `indices` is within an axis."""
     indices = indices.astype(_INDEX, copy=False)
-    if int(_core.max(ufuncs["maximum"](indices, ~indices))) >= length:
+    maximum = ufuncs["maximum"] if isinstance(indices, array_base) else numpy.maximum
+    if int(maximum(indices, ~indices).max()) >= length:
         wrong = int(indices[(indices >= length) | (indices < -length)][0])
         raise IndexError(f"{name}: index {wrong} is out of bounds for axis {axis} with size {length}")
 
@@ -152,7 +153,7 @@ def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> Any:
         numpy.broadcast_shapes(a.shape, table.shape[1:])
         result = get_unchecked(table, (a, *(positions(table, d, table.shape[d]) for d in range(1, table.ndim))))
     else:
-        choices = [_as_dtype(choice, dtype) for choice in choices]
+        choices = [dtype.type(own) if isinstance(own, NUMBERS) else own.astype(dtype, copy=False) for own in choices]
         result = choices[0]
         for number in range(min(count - 1, 1), count):
             result = where(a == number, choices[number], result)
