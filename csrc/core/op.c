@@ -23,16 +23,26 @@ typedef f32 type_F32;
 typedef f64 type_F64;
 typedef c128 type_C128;
 
-#define ELEMENT(type, operand) (*(type_##type *)(data[operand] + i * strides[operand]))
-#define ARGUMENTS_1(first, second) ELEMENT(first, 0)
-#define ARGUMENTS_2(first, second) ELEMENT(first, 0), ELEMENT(second, 1)
-#define ARGUMENTS_3(first, second) ARGUMENTS_2(first, second), ELEMENT(second, 2)
+#define STRIDED(type, operand) (*(type_##type *)(data[operand] + i * strides[operand]))
+#define DENSE(type, operand) (((type_##type *)starts[operand])[i])
+#define IS_DENSE(type, operand) (strides[operand] == sizeof(type_##type))
+#define ARGUMENTS_1(at, first, second) at(first, 0)
+#define ARGUMENTS_2(at, first, second) at(first, 0), at(second, 1)
+#define ARGUMENTS_3(at, first, second) at(first, 0), at(second, 1), at(second, 2)
+/* The dense loop is the one that a compiler can vectorise. */
 #define PRIMITIVE_LOOP(id, name, flags, inputs, result, first, second)                                              \
     BZ_VECTORIZED static void loop_##name(char **data, const npy_intp *count, const npy_intp *strides, void *extra) \
     {                                                                                                               \
         (void)extra;                                                                                                \
-        for (npy_intp i = 0, n = *count; i < n; i++)                                                                \
-            ELEMENT(result, inputs) = op_##name(ARGUMENTS_##inputs(first, second));                                 \
+        const bool dense[] = {ARGUMENTS_##inputs(IS_DENSE, first, second), IS_DENSE(result, inputs)};               \
+        char *starts[BZ_LENGTH(dense)];                                                                             \
+        memcpy(starts, data, sizeof starts);                                                                        \
+        if (memchr(dense, false, sizeof dense) == NULL)                                                             \
+            for (npy_intp i = 0, n = *count; i < n; i++)                                                            \
+                DENSE(result, inputs) = op_##name(ARGUMENTS_##inputs(DENSE, first, second));                        \
+        else                                                                                                        \
+            for (npy_intp i = 0, n = *count; i < n; i++)                                                            \
+                STRIDED(result, inputs) = op_##name(ARGUMENTS_##inputs(STRIDED, first, second));                    \
     }
 BZ_PRIMITIVE_OPS(PRIMITIVE_LOOP)
 

@@ -70,7 +70,7 @@ static inline f64 op_bessel_i0(f64 value)
 #else
     /* The power series, or the asymptotic one once that reaches full precision. All terms are positive. */
     f64 sum = 1, term = 1;
-    for (f64 k = 1; term > 0x1p-54 * sum; k++)
+    for (int k = 1; term > 0x1p-54 * sum; k++)
         sum += term *= x < 20 ? x * x / (4 * k * k) : (2 * k - 1) * (2 * k - 1) / (8 * k * x);
     return x < 20 ? sum : exp(x / 2) * (sum / sqrt(2 * M_PI * x)) * exp(x / 2);
 #endif

@@ -64,8 +64,8 @@ static OUT_OF_LINE f64 op_draw_gamma(u64 bits, f64 shape)
 static OUT_OF_LINE f64 log_factorial(f64 k)
 {
     f64 x = k + 1, skipped = 1;
-    for (; x < 12; x++)
-        skipped *= x;
+    while (x < 12)
+        skipped *= x++;
     const f64 r = 1 / (x * x), series = (1.0 / 12 - r * (1.0 / 360 - r * (1.0 / 1260 - r * (1.0 / 1680)))) / x;
     return (x - 0.5) * log(x) - x + 0.9189385332046728 + series - (skipped == 1 ? 0 : log(skipped));
 }
