@@ -99,6 +99,11 @@ def test_order(order):
     check(program, *operands_for("ij,jk"))
 
 
+def test_dtype_applies_where_nothing_is_summed():
+    a = sample((2, 3), "int32")
+    assert_matches(braze.einsum("ij->ji", a, dtype="float64"), a.T.astype("float64"))
+
+
 def test_out():
     def program(xp, a, wide, point):
         assert xp.einsum("ij,jk", a, a, out=wide) is wide

@@ -101,13 +101,17 @@ def einsum(
     arrays = as_arrays(given)
     path = None if optimize is False else _path_asked_for(optimize, subscripts, arrays)
     plan = _plan(subscripts, tuple([x.shape for x in arrays]), path)
-    if out is None and plan.as_view is not None:
+    if order != "K" or casting != "safe":
+        numpy.einsum("", 0, order=order, casting=casting)  # raises if either is no option
+    if out is None and plan.as_view is not None and (dtype is None or arrays[0].dtype == dtype):
         return _view(arrays[0], plan.as_view) if plan.shape else arrays[0][()]
     if out is not None:
         writable("einsum", out)
         if out.ndim != len(plan.shape) or numpy.broadcast_shapes(out.shape, plan.shape) != out.shape:
             raise ValueError(f"einsum: `out` has shape {out.shape}, but the result has shape {plan.shape}")
-    result = _contract(plan, arrays, _common_dtype(arrays, out, dtype, casting))
+    # When NumPy optimizes, `out` has no say in the dtype, and takes the result by assignment.
+    typed_out = None if optimize and len(arrays) > 1 else out
+    result = _contract(plan, arrays, _common_dtype(arrays, typed_out, dtype, casting))
     if out is not None:
         out[...] = result
         return out
