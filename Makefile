@@ -7,7 +7,7 @@
 #
 # ARGS="..." is passed on to the demo, to pytest or to the benchmark.
 
-.PHONY: demo test lint lint-python lint-c bench install install-peers clean
+.PHONY: demo test lint lint-ruff lint-mypy lint-c bench install install-peers clean
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
@@ -63,11 +63,13 @@ bench: install install-peers
 	$(PYTHON) demos/benchmarks/run.py $(ARGS)
 
 lint: install
-	@$(MAKE) --keep-going --jobs=$$(nproc) --output-sync lint-python lint-c
+	@$(MAKE) --keep-going --jobs=$$(nproc) --output-sync lint-ruff lint-mypy lint-c
 
-lint-python:
+lint-ruff:
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
+
+lint-mypy:
 	$(PYTHON) -m mypy
 
 lint-c: $(C_SOURCES:%.c=build/lint/%.o) $(C_SOURCES:%.c=build/lint/%.tidy)
