@@ -9,11 +9,15 @@
 enum {
     LEAST_POINTS = 1 << 18, /* less work would never repay the compiler */
     SHORTEST = 16,
-    BLOCK_THREADS = 256,
+    LONGEST_COLUMN = 2048,
+    BLOCK_THREADS = 128,
     TILE_BYTES = 64 << 10, /* leaves a multiprocessor the registers for two blocks */
-    SECTOR_BYTES = 32,
-    LINE_BYTES = 128,
-    LOG_LONGEST_PASS = 9,
+    BANK_BYTES = 128,      /* one cycle of shared memory */
+    /* How much of each row a tile of columns takes: at the least, worth a tile twice the size, and at the most. */
+    NARROW_BYTES = 32,
+    FAIR_BYTES = 128,
+    WIDE_BYTES = 256,
+    LOG_LONGEST_PASS = 10,
     MAX_PASSES = 3,
 };
 
@@ -24,12 +28,23 @@ typedef struct {
     FftArguments args;
 } pass;
 
+static int largest_tile(const bz_gpu *gpu)
+{
+    return gpu->shared_bytes >= TILE_BYTES * 5 / 2 ? 2 * TILE_BYTES : TILE_BYTES;
+}
+
+static int column_bytes(const bz_gpu *gpu, int length)
+{
+    return TILE_BYTES / length >= FAIR_BYTES ? (int)bz_min(TILE_BYTES / length, WIDE_BYTES)
+                                             : largest_tile(gpu) / length;
+}
+
 static int launch(bz_device *device, pass *p)
 {
     const int length = (int)p->length, points = length <= 16 ? 4 : length <= 64 ? 8 : 16, team = length / points;
-    const int banks = LINE_BYTES / p->point_bytes;
+    const int banks = BANK_BYTES / p->point_bytes;
     const bool columns = p->columns_in || p->columns_out;
-    const int least = columns ? (int)bz_min(banks, TILE_BYTES / p->point_bytes / length) : 1;
+    const int least = columns ? column_bytes(bz_gpu_of(device), length) / p->point_bytes : 1;
     const int width = (int)bz_max(BLOCK_THREADS / team, least);
     /* The transforms that share a bank cycle start as many banks apart as each has threads in it. */
     const int pitch = columns ? (int)(bz_round_up(length + team, banks) + bz_max(banks / width, 1)) : length + team;
@@ -93,9 +108,9 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
     return p;
 }
 
-static int count_passes(const pass *p)
+static int count_passes(const bz_gpu *gpu, const pass *p)
 {
-    const int64_t longest = TILE_BYTES / (p->columns_in ? SECTOR_BYTES : p->point_bytes);
+    const int64_t longest = largest_tile(gpu) / (p->columns_in ? NARROW_BYTES : p->point_bytes);
     return p->length <= longest ? 1 : (int)bz_ceil_div(bz_log2_floor(p->length), LOG_LONGEST_PASS);
 }
 
@@ -107,11 +122,13 @@ bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
         return false;
     const bz_gpu *gpu = bz_gpu_of(bz_device_of(fft->in));
     const pass p = describe(fft, batches);
-    const int passes = count_passes(&p);
+    const int passes = count_passes(gpu, &p);
     /* It computes its twiddle factors, which takes fast arithmetic. */
     if (p.length < SHORTEST || (p.point_bytes == 16 && gpu->double_slowdown > 4) ||
         gpu->shared_bytes < TILE_BYTES * 3 / 2 || !is_readable(&p.args.in, fft->in) ||
         !is_readable(&p.args.weights, fft->weights))
+        return false;
+    if (p.columns_in && p.length > LONGEST_COLUMN)
         return false;
     return passes == 1 ||
            (passes <= MAX_PASSES && p.mode <= FFT_WIDENING && !p.columns_in && batches->outer.count == 1);
@@ -159,6 +176,6 @@ static int run_passes(bz_device *device, const pass *whole, int passes, const bz
 int bz_fft_kernel_run(bz_device *device, const bz_fft *fft, const bz_fft_batches *batches)
 {
     pass p = describe(fft, batches);
-    const int passes = count_passes(&p);
+    const int passes = count_passes(bz_gpu_of(device), &p);
     return passes == 1 ? launch(device, &p) : run_passes(device, &p, passes, fft);
 }
