@@ -9,13 +9,15 @@
 
 #include "shared/primitives.h"
 
-#define UFUNC_ROW(id, name, flags) {#name, flags, 0, 0, NULL, 0, 0},
-#define PRIMITIVE_ROW(id, name, flags, inputs, ...) {#name, flags, inputs, 1, NULL, 0, 0},
-bz_op_info bz_ops[BZ_OP_COUNT] = {BZ_UFUNC_OPS(UFUNC_ROW) BZ_PRIMITIVE_OPS(PRIMITIVE_ROW)};
+#define UFUNC_ROW(id, name, flags) {#name, flags, 0, 0, NULL, 0, 0, NULL},
+#define PRIMITIVE_ROW(id, name, flags, inputs, ...) {#name, flags, inputs, 1, NULL, 0, 0, NULL},
+static const bz_op_info built_in_ops[] = {BZ_UFUNC_OPS(UFUNC_ROW) BZ_PRIMITIVE_OPS(PRIMITIVE_ROW)};
+
+bz_op_info bz_ops[BZ_MAX_OPS];
 bz_loop bz_loops[BZ_MAX_LOOPS];
 
-static int loop_count = 1;
-static uint16_t resolved[BZ_OP_COUNT][BZ_OPERAND_TYPE_COUNT][BZ_OPERAND_TYPE_COUNT];
+static int op_count = BZ_OP_COUNT, loop_count = 1;
+static uint16_t resolved[BZ_MAX_OPS][BZ_OPERAND_TYPE_COUNT][BZ_OPERAND_TYPE_COUNT];
 
 typedef i64 type_I64;
 typedef u64 type_U64;
@@ -53,7 +55,7 @@ static const bz_loop primitive_loops[] = {BZ_PRIMITIVE_OPS(PRIMITIVE_SIGNATURE)}
 static int add_loop(const bz_loop *loop)
 {
     if (loop_count == BZ_MAX_LOOPS)
-        return BZ_FAIL(PyExc_ImportError, "NumPy has more ufunc loops than braze has room for");
+        return BZ_FAIL(PyExc_RuntimeError, "a process can have at most %d ufunc loops", BZ_MAX_LOOPS);
     bz_op_info *info = &bz_ops[loop->op];
     if (info->loop_count++ == 0)
         info->first_loop = loop_count;
@@ -61,12 +63,9 @@ static int add_loop(const bz_loop *loop)
     return 0;
 }
 
-static int add_ufunc_loops(bz_op op, PyObject *umath)
+static int add_ufunc_loops(bz_op op)
 {
     bz_op_info *info = &bz_ops[op];
-    info->ufunc = PyObject_GetAttrString(umath, info->name);
-    if (info->ufunc == NULL)
-        return -1;
     const PyUFuncObject *ufunc = (const PyUFuncObject *)info->ufunc;
     info->inputs = ufunc->nin;
     info->outputs = ufunc->nout;
@@ -90,13 +89,38 @@ int bz_ops_init(void)
     BZ_AUTO PyObject *umath = PyImport_ImportModule("numpy._core.umath");
     if (umath == NULL)
         return -1;
+    memcpy(bz_ops, built_in_ops, sizeof built_in_ops);
     for (bz_op op = 0; op < primitive_loops[0].op; op++)
-        if (add_ufunc_loops(op, umath) < 0)
+        if ((bz_ops[op].ufunc = PyObject_GetAttrString(umath, bz_ops[op].name)) == NULL || add_ufunc_loops(op) < 0)
             return -1;
     for (int i = 0; i < BZ_LENGTH(primitive_loops); i++)
         if (add_loop(&primitive_loops[i]) < 0)
             return -1;
     return 0;
+}
+
+int bz_adopt_ufunc(PyObject *ufunc, PyObject *name, PyObject *source)
+{
+    const PyUFuncObject *facts = (const PyUFuncObject *)ufunc;
+    if (!Py_IS_TYPE(ufunc, Py_TYPE(bz_ops[BZ_ADD].ufunc)) || facts->core_enabled || facts->nin < 1 ||
+        facts->nin > BZ_MAX_INPUTS || facts->nout > 2)
+        return BZ_FAIL(PyExc_TypeError, "%R is no elementwise NumPy ufunc of at most %d inputs and 2 outputs", ufunc,
+                       BZ_MAX_INPUTS);
+    if (op_count + facts->nout > BZ_MAX_OPS)
+        return BZ_FAIL(PyExc_RuntimeError, "a process can have at most %d ufuncs", BZ_MAX_OPS);
+    bz_op_info info = {.name = PyUnicode_AsUTF8(name), .flags = BZ_HEAVY, .ufunc = ufunc};
+    if (info.name == NULL || (info.source = PyUnicode_AsUTF8(source)) == NULL)
+        return -1;
+    Py_INCREF(ufunc);
+    Py_INCREF(name);
+    Py_INCREF(source);
+    const int first = op_count;
+    for (int output = 0; output < facts->nout; output++, info.flags |= BZ_SECOND) {
+        bz_ops[op_count] = info;
+        if (add_ufunc_loops(op_count++) < 0)
+            return -1;
+    }
+    return first;
 }
 
 int bz_find_loop(bz_op op, const bz_dtype *types)

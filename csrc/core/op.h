@@ -139,6 +139,7 @@ typedef struct {
     int flags, inputs, outputs;
     PyObject *ufunc; /* NumPy's; NULL for a primitive */
     int first_loop, loop_count;
+    const char *source; /* of an adopted op: the CUDA that defines it; NULL for the rest */
 } bz_op_info;
 
 typedef void bz_inner_loop(char **data, const npy_intp *count, const npy_intp *strides, void *extra);
@@ -151,11 +152,15 @@ typedef struct {
     void *extra;
 } bz_loop;
 
-#define BZ_MAX_LOOPS 2048
-extern bz_op_info bz_ops[BZ_OP_COUNT];
+#define BZ_MAX_OPS 2048
+#define BZ_MAX_LOOPS 32768
+extern bz_op_info bz_ops[BZ_MAX_OPS];
 extern bz_loop bz_loops[BZ_MAX_LOOPS];
 
 int bz_ops_init(void);
+/* Makes an op, for good, of another NumPy ufunc, and returns it. `source` defines op_<name> in CUDA for the types
+ * of its loops, and op_<name>_second for a second output. Kernels that use it are never interpreted. */
+int bz_adopt_ufunc(PyObject *ufunc, PyObject *name, PyObject *source);
 
 /* The loop with exactly these operand types, or 0 with no exception. */
 int bz_find_loop(bz_op op, const bz_dtype *types);

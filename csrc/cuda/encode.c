@@ -7,6 +7,8 @@ enum { STEP_WORDS = sizeof(Step) / sizeof(u64) };
 
 static uint16_t opcodes[BZ_MAX_LOOPS];
 
+static bool is_built_in(int loop) { return bz_loops[loop].host != NULL && bz_loops[loop].op < BZ_OP_COUNT; }
+
 static int lane_of(bz_dtype dtype)
 {
     static const uint8_t lanes[] = {
@@ -45,7 +47,7 @@ static int first_alike(int loop)
 static void number_loops(void)
 {
     int next = OPCODE_FIRST_LOOP;
-    for (int loop = 1; bz_loops[loop].host != NULL; loop++)
+    for (int loop = 1; is_built_in(loop); loop++)
         opcodes[loop] = first_alike(loop) == loop ? next++ : opcodes[first_alike(loop)];
 }
 
@@ -69,7 +71,7 @@ PyObject *bz_interpreter_source(unsigned edition)
     bz_text text = {0};
     number_loops();
     bz_write(&text, "#define LOOPS \\\n");
-    for (int loop = 1; bz_loops[loop].host != NULL; loop++) {
+    for (int loop = 1; is_built_in(loop); loop++) {
         const bz_loop *info = &bz_loops[loop];
         if (first_alike(loop) != loop || (edition_for(info) & ~edition) != 0)
             continue;
@@ -88,10 +90,11 @@ bool bz_can_interpret(const bz_kernel *kernel)
     if (kernel->phased || kernel->reductions > 1 || kernel->ndim > STEP_AXES || (kernel->scans && kernel->splits > 1) ||
         bz_points(&kernel->fold) > INT32_MAX)
         return false;
-    for (int i = 0; i < kernel->instruction_count && kernel->scatters; i++)
-        if (kernel->instructions[i].code == BZ_SCATTER && kernel->instructions[i].loop != 0)
+    for (int i = 0; i < kernel->instruction_count; i++) {
+        const bz_instruction *instruction = &kernel->instructions[i];
+        if (instruction->loop != 0 && (instruction->code == BZ_SCATTER || !is_built_in(instruction->loop)))
             return false;
-
+    }
     uint16_t registers[BZ_MAX_INSTRUCTIONS];
     return kernel->instruction_count <= STEP_REGISTERS ||
            bz_kernel_assign_registers(kernel, registers) <= STEP_REGISTERS;

@@ -53,7 +53,7 @@ static void shape_crossed_map(bz_kernel *kernel, const bz_traffic *traffic, int 
         variant->unroll = bz_min(bz_pow2_ceil(kernel->fold.folded), 8);
         variant->height = bz_ceil_div(kernel->fold.folded, variant->unroll);
     } else {
-        variant->unroll = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT), 4, 16);
+        variant->unroll = bz_clamp(points_at_once(traffic, traffic->streamed_bytes > 8 || traffic->cost > 8 ? BYTES_IN_FLIGHT : 2 * BYTES_IN_FLIGHT), 4, 16);
         variant->height = variant->unroll == 16 ? 4 : 8;
         for (int i = 0; i < kernel->operand_count; i++) {
             const int64_t *strides = kernel->operands[i].strides;
@@ -69,7 +69,7 @@ static void shape_crossed_map(bz_kernel *kernel, const bz_traffic *traffic, int 
 static void shape_map(bz_kernel *kernel, const bz_traffic *traffic, bz_variant *variant)
 {
     /* Long rows get a warp each, which finds its row once. Short ones are packed, and every run finds its own. */
-    const bool by_rows = kernel->ndim > 1 && kernel->dims[kernel->ndim - 1] >= 4 * BZ_WARP && !bz_tune[5];
+    const bool by_rows = kernel->ndim > 1 && kernel->dims[kernel->ndim - 1] >= 4 * BZ_WARP;
     if (by_rows)
         fold_only(kernel, kernel->ndim - 1);
     const int vector = bz_choose_vector(kernel, traffic, bz_max(4 * UNROLLED_COST / bz_max(traffic->cost, 1), 1), variant);
@@ -97,7 +97,7 @@ static int thin_out(const bz_kernel *kernel, const bz_traffic *traffic, int64_t 
 {
     const int64_t wanted = bz_tune[7] ? bz_tune[7] : kernel->phased ? 128 : 256;
     const int64_t enough = kernel->phased ? points_at_once(traffic, wanted) : wanted / bz_max(traffic->streamed_bytes, 4);
-    const int64_t narrowest = traffic->streamed_bytes == 0 ? 1 : SECTOR_BYTES / bz_min(traffic->streamed_bytes, 8) / variant->vector;
+    const int64_t narrowest = (bz_tune[5] ? bz_tune[5] : SECTOR_BYTES) / bz_clamp(traffic->loaded_bytes, 1, 8) / variant->vector;
     int share = 1;
     while (2 * share * variant->vector <= 8 && variant->width > bz_max(narrowest, 1) &&
            kernel->fold.kept * kernel->splits * variant->width > BUSY_THREADS &&
@@ -110,7 +110,7 @@ static int thin_out(const bz_kernel *kernel, const bz_traffic *traffic, int64_t 
 
 static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, int lanes, bz_variant *variant)
 {
-    int64_t chain = bz_pow2_ceil(bz_ceil_div(kernel->span, lanes));
+    int64_t chain = bz_ceil_div(kernel->span, lanes);
     /* A phased kernel holds its whole share of the row at once. */
     const int64_t room = kernel->phased ? bz_max(REGISTER_BYTES / (chain * bz_max(traffic->loaded_bytes, 4)), 1) : BZ_VECTOR_BYTES;
     const int vector = bz_choose_vector(kernel, traffic, variant->rows ? bz_min(lanes, room) : room, variant);
@@ -127,18 +127,19 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
         variant->height = lanes;
     }
     const int64_t runs = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, variant->sets, 16);
-    variant->unroll = kernel->phased ? chain : bz_min(chain, runs);
+    variant->unroll = kernel->phased || chain <= runs ? chain : runs;
 }
 
 static void shape_scan(const bz_kernel *kernel, const bz_traffic *traffic, bz_variant *variant)
 {
     const int itemsize = bz_scan_itemsize(kernel), lines = bz_scan_lines(kernel);
     const int64_t extent = bz_pow2_ceil(kernel->span);
-    const int64_t vector = bz_choose_vector(kernel, traffic, bz_tune[8] ? bz_tune[8] : bz_min(SECTOR_BYTES / itemsize, variant->rows ? extent : lines), variant);
-    const int64_t unroll = bz_clamp((bz_tune[9] ? bz_tune[9] : BZ_SCAN_TILE_BYTES / BZ_BLOCK) / (vector * itemsize), 1, bz_tune[10] ? bz_tune[10] : 16);
+    /* Neighbouring threads then scatter to neighbouring places. */
+    const int64_t vector = bz_choose_vector(kernel, traffic, bz_tune[8] ? bz_tune[8] : kernel->scatters ? 1 : bz_min(SECTOR_BYTES / itemsize, variant->rows ? extent : lines), variant);
+    const int64_t unroll = bz_clamp((bz_tune[9] ? bz_tune[9] : BZ_SCAN_TILE_BYTES / BZ_BLOCK) / (vector * itemsize), 1, bz_tune[10] ? bz_tune[10] : 32);
     variant->looks_back = kernel->splits > 1;
-    variant->prefetches = variant->looks_back && variant->rows && !bz_tune[11];
-    variant->recent = bz_tune[13] ? bz_tune[13] - 1 : 5; /* TUNE */
+    variant->prefetches = variant->looks_back && (variant->rows || kernel->fold.kept <= lines) && !bz_tune[11];
+    variant->recent = bz_tune[13] ? bz_tune[13] - 1 : variant->rows ? 5 : 0; variant->spare = bz_tune[15]; /* TUNE */
     if (variant->rows) {
         variant->width = bz_max(extent / (vector * unroll), bz_clamp(SECTOR_BYTES / (vector * itemsize), 1, extent / vector));
         variant->height = variant->looks_back ? 1 : bz_max(BZ_BLOCK / variant->width, 1);

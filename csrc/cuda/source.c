@@ -259,6 +259,18 @@ static void write_looped_body(writer *out)
     }
 }
 
+static void write_adopted_ops(writer *out)
+{
+    const bz_instruction *instructions = out->kernel->instructions;
+    for (int i = 0; i < out->kernel->instruction_count; i++) {
+        const char *source = bz_ops[bz_loops[instructions[i].loop].op].source;
+        for (int earlier = 0; earlier < i && source != NULL; earlier++)
+            source = source == bz_ops[bz_loops[instructions[earlier].loop].op].source ? NULL : source;
+        if (source != NULL)
+            bz_write(&out->text, "%s\n\n", source);
+    }
+}
+
 PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
 {
     writer out = {.kernel = kernel, .variant = variant};
@@ -268,11 +280,12 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
              variant->height, variant->team, variant->sets, variant->unroll, variant->vector);
     bz_write(&out.text, "constexpr bool ROWS = %d, NARROW = %d, SPLIT = %d, PHASED = %d;\n", variant->rows,
              variant->narrow, variant->looks_back, kernel->phased);
-    bz_write(&out.text, "#define TUNE_RECENT %d\n", variant->recent); /* TUNE */
+    bz_write(&out.text, "#define TUNE_RECENT %d\n#define TRACE %d\n", variant->recent, variant->spare); /* TUNE */
     bz_write(&out.text, "#include \"cuda/%s.cuh\"\n\n",
              kernel->scans        ? "scan"
              : kernel->reductions ? "reduce"
                                   : "tile");
+    write_adopted_ops(&out);
     bz_write(&out.text, variant->resident ? "KERNEL(THREADS, %d) " : "KERNEL(THREADS) ", variant->resident);
     bz_write(&out.text, BZ_FUSED_KERNEL "(PARAMETER(Arguments) args)\n{\n");
     bz_write(&out.text, "    Tile tile(args, blockIdx.x);\n    await_earlier_kernels();\n");

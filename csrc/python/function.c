@@ -16,14 +16,16 @@ typedef struct {
     PyObject *names[BZ_MAX_PARAMETERS];
 } function;
 
-PyObject *bz_recover(const char *name, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+PyObject *bz_recover(const char *name, PyObject *substitute, PyObject *const *args, Py_ssize_t count,
+                     PyObject *keywords)
 {
     if (!PyErr_ExceptionMatches(bz_unsupported)) {
         bz_name_error(strncmp(name, "ndarray.", 8) == 0 ? name + 8 : name);
         return NULL;
     }
     BZ_AUTO PyObject *reason = bz_take_error();
-    BZ_AUTO PyObject *stand_in = bz_call_python("braze._fallback", "stand_in", "(sO)", name, reason);
+    BZ_AUTO PyObject *stand_in =
+        bz_call_python("braze._fallback", "stand_in", substitute == NULL ? "(sO)" : "(sOO)", name, reason, substitute);
     return stand_in == NULL ? NULL : PyObject_Vectorcall(stand_in, args, count, keywords);
 }
 
@@ -74,7 +76,7 @@ static PyObject *call(PyObject *callable, PyObject *const *args, size_t flags, P
     if (bind_keywords(self, args + count, keywords, bound) < 0)
         return NULL;
     PyObject *result = self->def->entry(bound);
-    return result != NULL ? result : bz_recover(PyUnicode_AsUTF8(self->path), args, count, keywords);
+    return result != NULL ? result : bz_recover(PyUnicode_AsUTF8(self->path), NULL, args, count, keywords);
 }
 
 static const char *end_of_parameter(const char *text)

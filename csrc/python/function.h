@@ -22,7 +22,9 @@ static inline bool bz_given(const PyObject *argument) { return argument != NULL 
 
 /* `table` ends with an empty row. */
 int bz_add_functions(PyObject *module, const bz_function_def *table);
-/* For a failed call: runs NumPy's `name` if the error is bz_unsupported, else puts `name` in the message. */
-PyObject *bz_recover(const char *name, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+/* For a failed call: if the error is bz_unsupported, runs `substitute` or, if that is NULL, NumPy's `name`.
+ * Otherwise puts `name` in the message. */
+PyObject *bz_recover(const char *name, PyObject *substitute, PyObject *const *args, Py_ssize_t count,
+                     PyObject *keywords);
 /* Creates a type and adds it to the module. Borrowed: the module keeps it alive. */
 PyTypeObject *bz_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);

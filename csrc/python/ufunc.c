@@ -144,6 +144,11 @@ static PyObject *run(bz_op op, PyObject *const *objects, const options *given)
     return loop < 0 ? NULL : wrap(bz_apply_loop(loop, operands.inputs, out), out, given);
 }
 
+static PyObject *recover(bz_op op, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+{
+    return bz_recover(bz_ops[op].name, bz_ops[op].source == NULL ? NULL : bz_ops[op].ufunc, args, count, keywords);
+}
+
 PyObject *bz_call_ufunc(bz_op op, PyObject *const *inputs, PyObject *out)
 {
     PyObject *result = run(op, inputs, &(options){.outs = {(bz_array *)out}, .order = NPY_KEEPORDER});
@@ -153,7 +158,7 @@ PyObject *bz_call_ufunc(bz_op op, PyObject *const *inputs, PyObject *out)
     PyObject *args[BZ_MAX_INPUTS + 1];
     memcpy(args, inputs, count * sizeof(PyObject *));
     args[count] = out;
-    return bz_recover(bz_ops[op].name, args, count + (out != NULL), NULL);
+    return recover(op, args, count + (out != NULL), NULL);
 }
 
 static int read_options(const bz_op_info *op, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
@@ -178,7 +183,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, size_t flags, PyObj
     options given = {.order = NPY_KEEPORDER};
     PyObject *result = read_options(&bz_ops[op], args, count, keywords, &given) < 0 ? NULL : run(op, args, &given);
     Py_XDECREF(given.typing);
-    return result != NULL ? result : bz_recover(bz_ops[op].name, args, count, keywords);
+    return result != NULL ? result : recover(op, args, count, keywords);
 }
 
 int bz_parse_ufunc(PyObject *object, bz_op *op)
@@ -222,6 +227,28 @@ static PyType_Slot slots[] = {
 static PyType_Spec spec = {"braze.ufunc", sizeof(bz_ufunc), 0,
                            Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
 
+static PyObject *new_ufunc(bz_op op)
+{
+    bz_ufunc *ufunc = (bz_ufunc *)PyType_GenericAlloc(bz_ufunc_type, 0);
+    if (ufunc != NULL) {
+        ufunc->vectorcall = call;
+        ufunc->op = op;
+    }
+    return (PyObject *)ufunc;
+}
+
+static PyObject *adopt_ufunc(PyObject *const *args)
+{
+    const int op = bz_adopt_ufunc(args[0], args[1], args[2]);
+    return op < 0 ? NULL : new_ufunc(op);
+}
+
+static const bz_function_def functions[] = {
+    {"adopt_ufunc(ufunc, name, source)", adopt_ufunc,
+     "A braze.ufunc that runs a NumPy ufunc's loops on the CPU, and op_<name> from CUDA `source` on a GPU."},
+    {0},
+};
+
 int bz_add_ufuncs(PyObject *module)
 {
     BZ_AUTO PyObject *ufuncs = PyDict_New();
@@ -230,11 +257,9 @@ int bz_add_ufuncs(PyObject *module)
     for (bz_op op = 0; op < BZ_OP_COUNT; op++) {
         if (bz_ops[op].ufunc == NULL || bz_ops[op].flags & BZ_SECOND)
             continue;
-        BZ_AUTO bz_ufunc *ufunc = (bz_ufunc *)PyType_GenericAlloc(bz_ufunc_type, 0);
-        if (ufunc == NULL || PyDict_SetItemString(ufuncs, bz_ops[op].name, (PyObject *)ufunc) < 0)
+        BZ_AUTO PyObject *ufunc = new_ufunc(op);
+        if (ufunc == NULL || PyDict_SetItemString(ufuncs, bz_ops[op].name, ufunc) < 0)
             return -1;
-        ufunc->vectorcall = call;
-        ufunc->op = op;
     }
-    return PyModule_AddObjectRef(module, "ufuncs", ufuncs);
+    return PyModule_AddObjectRef(module, "ufuncs", ufuncs) < 0 ? -1 : bz_add_functions(module, functions);
 }

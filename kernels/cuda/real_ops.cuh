@@ -19,7 +19,6 @@ FROM_LIBM(exp, exp)
 FROM_LIBM(exp2, exp2)
 FROM_LIBM(expm1, expm1)
 FROM_LIBM(log, log)
-FROM_LIBM(log2, log2)
 FROM_LIBM(log1p, log1p)
 FROM_LIBM(sin, sin)
 FROM_LIBM(cos, cos)
@@ -44,6 +43,13 @@ BINARY(hypot)
 {
     const T x = fabs(a), y = fabs(b);
     return x * (T)0x1p-30 > y ? x : y * (T)0x1p-30 > x ? y : hypot(a, b);
+}
+
+// The library's is a little low at some powers of two, which floor(log2(x)) would show.
+UNARY(log2)
+{
+    int exponent;
+    return frexp(a, &exponent) == (T)0.5 ? (T)(exponent - 1) : log2(a);
 }
 
 #define ROUNDING(name)            \

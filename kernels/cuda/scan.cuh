@@ -95,7 +95,7 @@ template <class T> struct Board {
     // Copies the entries that `place_of` names, or skips with nullptr, to seen[start] to seen[stop].
     template <class Place> void collect(u32 start, u32 stop, T *seen, Place place_of) const
     {
-        constexpr int BATCH = ROWS ? 1 : 4; // loads that go out together
+        constexpr int BATCH = ROWS ? 1 : WORDS > 1 ? 2 : 4; // loads that go out together
         for (u32 first = start + thread_rank(); first < stop; first += BATCH * THREADS) {
             volatile u64 *places[BATCH];
             u64 words[BATCH][WORDS];
@@ -138,7 +138,7 @@ template <class T, class Op> inline T add_up(const T *members, u32 count, Op op)
 template <class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[U][V], Op op)
 {
     // The last few groups' totals are still on their way, so a block adds up their members itself.
-    constexpr u32 PITCH = BOARD_RADIX * LINES, RECENT = ROWS ? TUNE_RECENT : 0;
+    constexpr u32 PITCH = BOARD_RADIX * LINES, RECENT = LINES <= 8 ? TUNE_RECENT : 0;
     __shared__ T rows[(RECENT + BOARD_LEVELS) * PITCH], totals[LINES];
     T *const seen = rows + RECENT * PITCH;
     const Board<T> board = {tile};
@@ -156,15 +156,15 @@ template <class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[U]
             const int level = (int)(slot / PITCH - RECENT);
             const u32 member = slot / LINES % BOARD_RADIX;
             if (level < 0)
-                return board.entry(0, board.digit(0) - level * BOARD_RADIX - member, 0);
+                return board.entry(0, board.digit(0) - level * BOARD_RADIX - member, slot % LINES);
             const bool wanted = level >= low && member + (level == 1 ? recent : 0) < board.digit(level);
             return wanted ? board.entry(level, board.digit(level) - member, slot % LINES) : nullptr;
         });
         __syncthreads();
         if (recent > 0) {
-            const u32 back = thread_rank() + 1;
+            const u32 back = thread_rank() / LINES + 1, line = thread_rank() % LINES;
             if (back <= recent)
-                seen[PITCH + board.digit(1) - back] = add_up(seen - back * PITCH, BOARD_RADIX, op);
+                seen[PITCH + (board.digit(1) - back) * LINES + line] = add_up(seen - back * PITCH + line, BOARD_RADIX, op);
             __syncthreads();
         }
         for (u32 job = thread_rank(); job < (high - low) * LINES; job += THREADS) {
@@ -183,8 +183,22 @@ template <class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[U]
 
 template <class T, class Op> inline void scan(const Tile &tile, T (&x)[U][V], Op op)
 {
+#if TRACE
+    long long t0=clock64();
+#endif
     scan_team(x, op);
+#if TRACE
+    if (x[U-1][V-1]==(T)-12345) printf("x");
+    long long t1=clock64();
+#endif
     scan_teams(x, op);
+#if TRACE
+    long long t2=clock64();
+#endif
     if constexpr (SPLIT)
         scan_blocks(tile, x, op);
+#if TRACE
+    long long t3=clock64();
+    if (thread_rank()==0 && blockIdx.x%(gridDim.x/5)==gridDim.x/7) printf("[%d load %d team %d teams %d blocks %d]", blockIdx.x, (int)(t0-tile.born),(int)(t1-t0),(int)(t2-t1),(int)(t3-t2));
+#endif
 }
