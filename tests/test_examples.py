@@ -51,7 +51,8 @@ EXAMPLES = examples()
 
 
 def test_examples_are_found_in_python_and_in_c():
-    assert {"braze.explain", "braze.trapezoid", "braze.Device", "braze._core.array_base.get"} <= EXAMPLES.keys()
+    for value in braze.explain, braze.trapezoid, braze.Device, braze.ndarray.get:
+        assert value.__doc__ in EXAMPLES.values()
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
