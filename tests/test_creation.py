@@ -15,6 +15,7 @@ import braze
     np.arange(300, dtype="u1"), np.arange(9, 0, -1, dtype="u2"), np.arange(2, dtype=bool), np.arange(4, dtype="c8")
     np.arange(2**63, 2**63 + 9, 2, dtype="u8"), np.arange(2**62, 2**62 + 4), np.arange(0, 1, np.inf)
     np.arange(1 + 1j, 9 + 20j, 1 + 0.5j), np.arange(numpy.float32(4)), np.arange(numpy.uint8(4)), np.arange(i[0])
+    2.6+ np.linspace(np.inf, np.inf, 3), np.linspace([np.inf, 1], [np.inf, 2], 3)
     np.signbit(np.arange(-0.0, 4))
     np.linspace(0, 1), np.linspace(-1, 7, 13, endpoint=False), np.linspace(2, 3, 1), np.linspace(2, 3, 0)
     np.linspace(-5, 5, 8, dtype=int), np.linspace(0, 1, 7, dtype="f4"), np.linspace(0, 3, 7, retstep=True)
@@ -60,6 +61,7 @@ def test_to_rounding(line):
 
 @table("""
     np.arange()
+    np.arange(start=3)
     np.arange(0, 5, 0)
     np.arange(np.nan)
     np.arange(1e30)

@@ -37,6 +37,7 @@ from tables import check_line, check_line_raises, table
     np.gradient(n, 2, 3), np.gradient(f, axis=-1, edge_order=2), np.gradient(t, z, axis=(0, 2))
     np.gradient(v, w)
     np.gradient(m, np.cumsum(abs(i) + 1), axis=1, edge_order=2), np.gradient(odd, [0, 2, 4, 6], [0, 1, 3])
+    2.6+ np.gradient(v[:4], 2**61 + np.array([0, 1, 3, 6]))
     np.unwrap(n, period=10), np.unwrap(n, axis=0, period=7), np.unwrap([0, 2, 4, 2], period=4)
     np.ptp(m), np.ptp(n, 0), np.ptp(t, (0, 2), keepdims=True), np.ptp(m, 0, v[:5]), np.ptp(odd, 1)
     2.6+ np.minmax(m), np.minmax(t, 1, keepdims=True), np.minmax(m, 0, (v[:5], w[:5]), initial=(0, 1), where=b)

@@ -70,6 +70,7 @@ def test_exact(line):
 @table("""
     np.concatenate([])
     np.concatenate([z, z])
+    2.6+ np.concatenate([u, 300], None)
     np.concatenate([m, q])
     np.concatenate([m, v])
     np.concatenate([m, m], 2)

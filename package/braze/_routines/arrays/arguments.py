@@ -8,8 +8,9 @@ import numpy
 from braze import _core
 from braze._core import array_base, as_array, ndarray
 
-NOT_GIVEN: Any = numpy._NoValue  # type: ignore[attr-defined]
+NOT_GIVEN: Any = vars(numpy)["_NoValue"]
 NUMBERS = (int, float, complex, numpy.number, numpy.bool_)
+WEAK_NUMBERS = (int, float, complex)
 EVERYTHING = slice(None)
 
 
@@ -118,6 +119,15 @@ def check_cast(name: str, source: numpy.dtype, target: numpy.dtype, casting: Any
         raise TypeError(
             f"{name}: Cannot cast array data from {source!r} to {target!r} according to the rule {casting!r}"
         )
+
+
+def number_for(name: str, value: Any, dtype: numpy.dtype, casting: Any) -> Any:
+    """A Python number as a NumPy scalar that may be cast to `dtype`: of that very dtype if its kind allows."""
+    if casting in ("no", "equiv") or numpy.result_type(dtype, value) != dtype:
+        own = numpy.dtype(type(value))
+        check_cast(name, own, dtype, casting)
+        return own.type(value)
+    return dtype.type(value)
 
 
 def scalar_if_0d(result: Any) -> Any:

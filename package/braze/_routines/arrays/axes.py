@@ -29,7 +29,11 @@ __all__ = [
 
 _BACKWARDS = slice(None, None, -1)
 # For each wanted number of axes, the key that lifts an array with fewer.
-_LIFTS = {1: [None], 2: [(None, None), None], 3: [(None, None, None), (None, EVERYTHING, None), (..., None)]}
+_LIFTS: dict[int, list[Any]] = {
+    1: [None],
+    2: [(None, None), None],
+    3: [(None, None, None), (None, EVERYTHING, None), (..., None)],
+}
 
 
 def lifted(objects: Any, ndim: int) -> list[ndarray]:

@@ -13,11 +13,15 @@ from braze._core import as_array, ndarray
 from braze._fallback import routine
 from braze._routines.arrays.arguments import (
     EVERYTHING,
+    WEAK_NUMBERS,
     along,
     as_arrays,
+    as_operands,
     check_cast,
     device_dtype,
+    number_for,
     on_host,
+    promoted,
     with_length,
     writable,
 )
@@ -45,7 +49,7 @@ __all__ = [
 def _parts(name: str, arrays: Any) -> list[Any] | tuple[Any, ...]:
     if type(arrays) not in (list, tuple):
         if not hasattr(arrays, "__getitem__") or isinstance(arrays, dict):
-            raise TypeError(f"{name}: the arrays must be passed as a sequence, not {type(arrays).__name__}")
+            raise TypeError(f"{name}: arrays to stack must be passed as a sequence, not {type(arrays).__name__}")
         arrays = list(arrays)
     if not arrays:
         raise ValueError(f"{name}: need at least one array to {name}")
@@ -79,13 +83,12 @@ def _room(name: str, parts: list[ndarray], shape: tuple[int, ...], out: Any, dty
 
 
 def _join_flat(objects: Any, out: Any, dtype: Any, casting: Any) -> ndarray:
-    parts = as_arrays(objects)
-    weak = [type(value) in (int, float, complex) for value in objects]
-    if any(weak):
-        given = [value if own else part.dtype for value, part, own in zip(objects, parts, weak, strict=True)]
-        common = numpy.result_type(*given)
-        parts = [part.astype(common) if own else part for part, own in zip(parts, weak, strict=True)]
-    return _join([part.reshape(-1) for part in parts], 0, out, dtype, casting)
+    parts = as_operands(*objects)
+    if any(type(part) in WEAK_NUMBERS for part in parts):
+        target = getattr(out, "dtype", dtype)
+        target = promoted(*parts) if target is None else device_dtype(target)
+        parts = [number_for("concatenate", own, target, casting) if type(own) in WEAK_NUMBERS else own for own in parts]
+    return _join([part.reshape(-1) for part in as_arrays(parts)], 0, out, dtype, casting)
 
 
 def _join(parts: list[ndarray], axis: int, out: Any = None, dtype: Any = None, casting: Any = "same_kind") -> ndarray:
@@ -93,7 +96,7 @@ def _join(parts: list[ndarray], axis: int, out: Any = None, dtype: Any = None, c
     if not first:
         raise ValueError("concatenate: zero-dimensional arrays cannot be concatenated")
     axis = normalize_axis_index(axis, len(first))
-    lengths = []
+    lengths: list[int] = []
     for part in parts:
         shape = part.shape
         if shape != first and (len(shape) != len(first) or with_length(shape, axis, first[axis]) != first):

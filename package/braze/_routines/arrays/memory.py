@@ -60,6 +60,8 @@ def astype(x: Any, dtype: Any, /, *, copy: bool = True, device: Any = None) -> A
 @routine
 def require(a: Any, dtype: Any = None, requirements: Any = None, *, like: Any = None) -> ndarray:
     """`a` as an array with the named flags, such as "C", "F", "W" and "O"; a copy only if it lacks one."""
+    if isinstance(requirements, str) and requirements.upper() in _REQUIREMENTS:
+        requirements = [requirements]
     wanted = {_REQUIREMENTS[name.upper()] for name in requirements or ()}
     if {"C", "F"} <= wanted:
         raise ValueError('require: Cannot specify both "C" and "F" order')

@@ -68,14 +68,26 @@ def _progression(head: numpy.ndarray, length: int, device: Any) -> _core.ndarray
 
 @routine
 def arange(
-    start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None, *, device: Any = None, like: Any = None
+    start_or_stop: Any = None,
+    /,
+    stop: Any = None,
+    step: Any = None,
+    dtype: Any = None,
+    *,
+    start: Any = None,
+    device: Any = None,
+    like: Any = None,
 ) -> _core.ndarray:
     """Values `step` apart, from `start` up to but not including `stop`. A lone bound is the stop."""
+    if start is not None and start_or_stop is not None:
+        raise TypeError("arange() got multiple values for argument 'start'")
     if stop is None:
-        if start is None:
+        if start_or_stop is None:
             raise TypeError("arange() requires stop to be specified.")
-        start, stop = 0, start
-    start, step = 0 if start is None else start, 1 if step is None else step
+        start, stop = 0, start_or_stop
+    elif start is None:
+        start = 0 if start_or_stop is None else start_or_stop
+    step, unit_step = 1 if step is None else step, step is None
     if type(start) is type(stop) is type(step) is int and dtype is None and abs(start) + abs(stop) + abs(step) < 2**53:
         return _core.counting(max(-((start - stop) // step), 0), step, start, device)
 
@@ -84,9 +96,9 @@ def arange(
     start, stop, step = bounds = [value[()] if isinstance(value, numpy.ndarray) else value for value in bounds]
     if not all(isinstance(value, NUMBERS) and not isinstance(value, numpy.timedelta64) for value in bounds):
         raise _core.Unsupported("the bounds are not plain numbers")
-    if dtype is None:
-        dtype = numpy.result_type(numpy.intp, *map(numpy.asarray, bounds))
-    dtype = device_dtype(dtype)
+    if unit_step and any(isinstance(value, complex | numpy.complexfloating) for value in bounds):
+        raise ValueError("arange: step must be specified for complex bounds")
+    dtype = device_dtype(numpy.result_type(numpy.intp, *map(numpy.asarray, bounds)) if dtype is None else dtype)
     length = _length(start, stop, step, dtype)
     if dtype.kind == "b" and length > 2:
         raise TypeError("arange() is only supported for booleans when the result has at most length 2.")

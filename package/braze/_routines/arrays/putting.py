@@ -7,7 +7,15 @@ import numpy
 from braze import _core
 from braze._core import array_base, get_unchecked, ndarray, where
 from braze._fallback import routine
-from braze._routines.arrays.arguments import NUMBERS, beside, check_cast, flat_positions, promoted, writable
+from braze._routines.arrays.arguments import (
+    NUMBERS,
+    WEAK_NUMBERS,
+    beside,
+    check_cast,
+    flat_positions,
+    number_for,
+    writable,
+)
 from braze._routines.arrays.coordinates import cube_side, unravelled
 from braze._routines.arrays.progressions import arange
 from braze._routines.arrays.repeating import resize
@@ -39,7 +47,7 @@ def _store_flat(a: ndarray, places: Any, values: Any, distinct: bool = False) ->
 @routine
 def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
     """Stores `v`, repeated as needed, at the flat positions `ind`. A repeated position keeps the last value."""
-    a, places, mode = writable("put", a), as_indices("put", ind, "safe").reshape(-1), read_mode("put", mode)
+    a, places, mode = writable("put", a), as_indices("put", ind).reshape(-1), read_mode("put", mode)
     if places.size and not a.size:
         raise IndexError("put: cannot replace elements of an empty array")
     values = _values_for(a, v)
@@ -103,8 +111,8 @@ def place(arr: Any, mask: Any, vals: Any) -> None:
 def copyto(dst: Any, src: Any, casting: str = "same_kind", where: Any = True) -> None:
     """Copies `src` into `dst`, broadcasting it, at the places where `where` holds."""
     dst = writable("copyto", dst)
-    if type(src) in (int, float, complex):
-        src = (numpy.array(src, promoted(dst, src)) if promoted(dst, src) == dst.dtype else numpy.array(src))[()]
+    if type(src) in WEAK_NUMBERS:
+        src = number_for("copyto", src, dst.dtype, casting)
     if not isinstance(src, numpy.generic):
         src = beside(dst, src)
     check_cast("copyto", src.dtype, dst.dtype, casting)

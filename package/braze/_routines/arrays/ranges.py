@@ -22,6 +22,13 @@ def _ndim(*operands: Any) -> int:
     return max(getattr(value, "ndim", 0) for value in operands)
 
 
+def _span(start: Any, stop: Any) -> Any:
+    """`stop - start`, which is zero between equal infinities too."""
+    if isinstance(start, array_base) or isinstance(stop, array_base):
+        return where(start == stop, False, stop - start)
+    return stop.dtype.type(0) if start == stop else stop - start
+
+
 def _sample_numbers(count: int, ndim: int, device: Any) -> _core.ndarray:
     return _core.counting((count,) + (1,) * ndim, (1,) + (0,) * ndim, 0, device)
 
@@ -47,14 +54,14 @@ def linspace(
     num = operator.index(num)
     if num < 0:
         raise ValueError(f"linspace: Number of samples, {num}, must be non-negative.")
-    with _core.Device(device or device_among((start, stop))) as device:
-        start, stop = as_operands(start, stop)
+    start, stop = as_operands(start, stop)
+    device = device or device_among((start, stop))
     working = device_dtype(promoted(start, stop, 0.0))
     start, stop = _cast(start, working), _cast(stop, working)
     start, stop = (value.to_device(device) if isinstance(value, array_base) else value for value in (start, stop))
     intervals = num - 1 if endpoint else num
     numbers = _sample_numbers(num, _ndim(start, stop), device)
-    span, samples = stop - start, numbers.astype(working)
+    span, samples = _span(start, stop), numbers.astype(working)
     step = span / intervals if intervals > 0 else numpy.nan
     # A step that underflows would lose the whole span.
     if intervals <= 0:

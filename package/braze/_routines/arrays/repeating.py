@@ -44,14 +44,15 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
     axis = normalize_axis_index(axis, a.ndim)
     if type(repeats) is not int:
         if isinstance(repeats, array_base | numpy.ndarray):
-            check_cast("repeat", repeats.dtype, numpy.dtype(numpy.intp), "safe")
+            check_cast("repeat", repeats.dtype, numpy.dtype(numpy.intp), "same_kind")
+            repeats = repeats.astype(numpy.intp, copy=False)
         else:
             repeats = numpy.asarray(repeats, numpy.intp)
         if repeats.shape not in ((), (1,)):
             return _repeat_each(a, repeats, axis)
         repeats = int(on_host(repeats).item())
     if repeats < 0:
-        raise ValueError(f"repeat: negative dimensions are not allowed, but repeats is {repeats}")
+        raise ValueError(f"repeat: repeats may not contain negative values, such as {repeats}")
     shape = a.shape
     result = _core.empty_like(a, None, "C", True, with_length(shape, axis, shape[axis] * repeats))
     result.reshape(with_length(shape, axis, shape[axis], repeats))[...] = a[along(axis + 1, None)]

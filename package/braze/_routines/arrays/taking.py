@@ -39,13 +39,13 @@ def read_mode(name: str, mode: Any) -> str:
     return _MODES[mode]
 
 
-def as_indices(name: str, indices: Any, casting: str = "same_kind") -> Any:
+def as_indices(name: str, indices: Any) -> Any:
     """Integer indices. Those on the host stay there, where checking them needs no wait."""
     if not isinstance(indices, array_base | numpy.ndarray):
         return numpy.asarray(indices, _INDEX)
     if indices.dtype == _INDEX:
         return indices
-    check_cast(name, indices.dtype, _INDEX, casting)
+    check_cast(name, indices.dtype, _INDEX, "same_kind")
     return indices.astype(_INDEX)
 
 
@@ -66,7 +66,7 @@ def take(a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: s
         a, axis = a if a.ndim == 1 else a.reshape(-1), axis or 0
     axis = normalize_axis_index(axis, a.ndim)
     length = a.shape[axis]
-    if mode == "raise" or length == 0:
+    if mode == "raise" or (length == 0 and all(a.shape[:axis] + a.shape[axis + 1 :])):
         result = a[along(axis, indices)]
     else:
         indices = brought_in_range(beside(a, indices), length, mode)
@@ -142,7 +142,7 @@ def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> Any:
     mode, stacked = read_mode("choose", mode), isinstance(choices, array_base | numpy.ndarray)
     if len(choices) == 0:
         raise ValueError("choose: there are no choices")
-    a, *choices = as_operands(as_indices("choose", a, "safe"), *([choices] if stacked else choices))
+    a, *choices = as_operands(as_indices("choose", a), *([choices] if stacked else choices))
     count, dtype = len(choices[0] if stacked else choices), promoted(*choices)
     if mode != "raise":
         a = brought_in_range(a, count, mode)

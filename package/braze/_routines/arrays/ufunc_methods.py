@@ -12,6 +12,7 @@ from braze._core import array_base, as_array, get_unchecked, ndarray, ufuncs
 from braze._fallback import stand_in
 from braze._routines.arrays.arguments import (
     NUMBERS,
+    WEAK_NUMBERS,
     along,
     beside,
     deliver,
@@ -31,7 +32,7 @@ _MODULAR = {"add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise
 _LOGICAL = {"logical_and", "logical_or", "logical_xor"}
 _ORDER_FREE = (_EXTREMES | _MODULAR | _LOGICAL | {"gcd", "hypot", "logaddexp", "logaddexp2"}) - {"subtract"}
 # From NumPy 2.6 on, Python numbers take the other operand's precision in `outer` and `at` too.
-_WEAK = (int, float, complex) if numpy.add.outer(numpy.ones(1, "f"), 1.0).dtype == "f" else ()
+_WEAK = WEAK_NUMBERS if numpy.add.outer(numpy.ones(1, "f"), 1.0).dtype == "f" else ()
 
 
 def _operand(value: Any, device: Any) -> Any:
@@ -173,7 +174,7 @@ def _reduce_runs(
 def reduceat(self: Any, array: Any, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None) -> ndarray:
     """Reduces the run from each index to the next, or to the end. Where the indices do not rise, one element."""
     name, a, out = self.__name__, as_array(array), sole_output(out)
-    starts = beside(a, as_indices("reduceat", indices, "safe"))
+    starts = beside(a, as_indices("reduceat", indices))
     if starts.ndim != 1:
         raise ValueError(f"{name}.reduceat: indices must have one axis, not {starts.ndim}")
     dtype = rehearse(self, "reduceat", a, numpy.empty(0, numpy.intp), axis, out=out, dtype=dtype)

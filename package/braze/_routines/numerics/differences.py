@@ -36,9 +36,9 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = NOT_GIVEN, append: A
     """Each element minus the one before it along `axis`, `n` times over."""
     if n < 0:
         raise ValueError(f"diff: order must be non-negative but got {n!r}")
-    a = as_array(a)
     if n == 0:
         return a
+    a = as_array(a)
     if a.ndim == 0:
         raise ValueError("diff requires input that is at least one dimensional")
     axis = normalize_axis_index(axis, a.ndim)
@@ -74,10 +74,14 @@ def _spacing(f: ndarray, given: Any, axis: int) -> Any:
         return points[()]
     if points.shape != (f.shape[axis],):
         raise ValueError(
-            f"gradient: distances must be scalars, or 1d with the axis length ({f.shape[axis]}), not {points.shape}"
+            f"gradient: distances must be scalars or 1d with the axis length ({f.shape[axis]}), not {points.shape}"
         )
-    points = points.astype(float) if points.dtype.kind in "iu" else points
-    gaps = points[1:] - points[:-1]
+    if points.dtype.kind in "iu":
+        # Unsigned differences are exact, however large the coordinates or far apart.
+        wide, falls = points.astype(numpy.uint64), points[1:] < points[:-1]
+        gaps = ((wide[1:] - wide[:-1]) * ~falls).astype(float) - (wide[:-1] - wide[1:]) * falls
+    else:
+        gaps = points[1:] - points[:-1]
     # Even spacing takes another formula, whose answer differs beside an infinity or NaN.
     if gaps.size and (gaps == gaps[0]).all():
         return gaps[0]
@@ -151,6 +155,8 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * mat
     p = as_array(p)
     steps = diff(p, axis=axis)
     dtype = promoted(steps, period)
+    if dtype.kind == "u":
+        raise TypeError(f"unwrap: {dtype} cannot hold steps of either sign")
     half = period // 2 if dtype.kind in "iu" else period / 2
     shortest = (steps + half) % period - half
     if dtype.kind not in "iu" or period % 2 == 0:
