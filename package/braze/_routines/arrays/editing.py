@@ -111,7 +111,8 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
 def trim_zeros(filt: Any, trim: str = "fb", axis: Any = None) -> Any:
     """`filt` without the zeros at its front ("f") and back ("b") along the given axes. Waits for their extent."""
     if not isinstance(filt, array_base | numpy.ndarray):
-        return numpy.trim_zeros(filt, trim, *([] if axis is None else [axis]))  # a list stays a list
+        options: dict[str, Any] = {"trim": trim} if axis is None else {"trim": trim, "axis": axis}
+        return numpy.trim_zeros(filt, **options)  # a list stays a list
     filt, trim = as_array(filt), trim.lower()
     if trim not in ("fb", "bf", "f", "b"):
         raise ValueError(f"trim_zeros: unexpected character(s) in `trim`: {trim!r}")

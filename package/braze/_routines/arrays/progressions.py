@@ -12,6 +12,7 @@ from braze._routines.arrays.arguments import NUMBERS, device_among, device_dtype
 __all__ = ["arange"]
 
 _LIMIT = 1 << 63
+_PLAIN = {int, float}
 
 
 def _steps_in(span: float) -> int:
@@ -22,13 +23,13 @@ def _steps_in(span: float) -> int:
     return max(math.ceil(span), 0)
 
 
-def _length(start: Any, stop: Any, step: Any, dtype: numpy.dtype) -> int:
+def _length(start: Any, stop: Any, step: Any, kind: str) -> int:
     try:
         distance = stop - start
         span = distance / step
     except OverflowError:
         raise ValueError("arange: Maximum allowed size exceeded") from None
-    if dtype.kind == "c" and isinstance(span, complex):
+    if kind == "c" and isinstance(span, complex):
         return min(_steps_in(span.real), _steps_in(span.imag))
     if span == 0 and distance != 0:  # the quotient underflowed, or the step is infinite
         return int(math.copysign(1, span) > 0)
@@ -66,6 +67,19 @@ def _progression(head: numpy.ndarray, length: int, device: Any) -> _core.ndarray
     return _core.counting(length, _wrapped(second - first), _wrapped(first), device).astype(head.dtype, copy=False)
 
 
+def _of_plain_numbers(start: Any, stop: Any, step: Any, device: Any) -> _core.ndarray | None:
+    """The usual calls, which need none of NumPy's scalars; None for the rest."""
+    types = {type(start), type(stop), type(step)}
+    if not types <= _PLAIN or not abs(start) + abs(stop) + abs(step) < 2**53:
+        return None
+    if float not in types:
+        return _core.counting(max(-((start - stop) // step), 0), step, start, device)
+    second = float(start + step)
+    if second - start + start != second or (start == 0 and math.copysign(1, start) < 0):
+        return None
+    return _core.counting(_length(start, stop, step, "f"), 1, 0, device) * (second - start) + start
+
+
 @routine
 def arange(
     start_or_stop: Any = None,
@@ -88,8 +102,8 @@ def arange(
     elif start is None:
         start = 0 if start_or_stop is None else start_or_stop
     step, unit_step = 1 if step is None else step, step is None
-    if type(start) is type(stop) is type(step) is int and dtype is None and abs(start) + abs(stop) + abs(step) < 2**53:
-        return _core.counting(max(-((start - stop) // step), 0), step, start, device)
+    if dtype is None and (result := _of_plain_numbers(start, stop, step, device)) is not None:
+        return result
 
     device = device or device_among((start, stop, step))
     bounds = [on_host(value) for value in (start, stop, step)]
@@ -99,7 +113,7 @@ def arange(
     if unit_step and any(isinstance(value, complex | numpy.complexfloating) for value in bounds):
         raise ValueError("arange: step must be specified for complex bounds")
     dtype = device_dtype(numpy.result_type(numpy.intp, *map(numpy.asarray, bounds)) if dtype is None else dtype)
-    length = _length(start, stop, step, dtype)
+    length = _length(start, stop, step, dtype.kind)
     if dtype.kind == "b" and length > 2:
         raise TypeError("arange() is only supported for booleans when the result has at most length 2.")
     head = numpy.empty(min(length, 2), dtype)

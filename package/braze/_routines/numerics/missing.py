@@ -142,7 +142,7 @@ def _spread(measure: Any, a: Any, axis: Any, dtype: Any, out: Any, ddof: Any, wh
     present, lost = _present(name, a, dtype, out, where), options.get("correction", ddof)
     result = measure(a, axis, dtype, None, ddof, where=present, **options)
     if lost > 0 and a.dtype.kind in "fc":
-        result = _core.where(_core.sum(present, axis, keepdims=options.get("keepdims")) > lost, result, math.nan)
+        result = _core.where(_core.sum(present, axis, keepdims=options.get("keepdims", False)) > lost, result, math.nan)
     return deliver(name, result, out)
 
 
