@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 
 from braze import _core
-from braze._core import array_base, ndarray
+from braze._core import ndarray
 from braze._fallback import routine
 from braze._routines.arrays.arguments import as_arrays, beside, on_host
 from braze._routines.ordering.quantiles import percentile
@@ -118,7 +118,7 @@ def read_histogram(name: str, a: Any, bins: Any, range: Any, weights: Any) -> tu
 
 def edges_beside(a: ndarray, bins: Any, edges: numpy.ndarray) -> ndarray:
     """The edges on the device, where `bins` may have them already."""
-    return bins if isinstance(bins, array_base) and bins.ndim == 1 else beside(a, edges)
+    return bins if isinstance(bins, ndarray) and bins.ndim == 1 else beside(a, edges)
 
 
 @routine

@@ -46,8 +46,10 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ndarray:
         return _core.zeros(minlength, "int64", device=x.device)
     weights = _real_weights("bincount", weights, x)
     largest = int(_core.max(x.astype("uint64")))  # negative numbers become the largest of all
-    if largest >= 1 << 63:
+    if largest >= 1 << 63 and x.dtype.kind == "i":
         raise ValueError(f"bincount: x must have no negative elements, but has {largest - (1 << 64)}")
+    if largest >= (1 << 63) - 1:
+        raise ValueError(f"bincount: {largest} is too large to be an index")
     return tally(x, max(largest + 1, operator.index(minlength)), weights)
 
 

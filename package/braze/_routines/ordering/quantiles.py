@@ -32,6 +32,8 @@ def _finish(name: str, result: Any, a: ndarray, axes: tuple[int, ...], keepdims:
     if keepdims is not NOT_GIVEN and keepdims:
         of_q = result.shape[: result.ndim - (a.ndim - len(axes))]
         result = result.reshape(of_q + tuple([1 if d in axes else length for d, length in enumerate(a.shape)]))
+    if result.ndim == 0 and name != "median" and isinstance(out, ndarray):
+        result = _core.broadcast_to(result, out.shape)
     return deliver(name, result, out)
 
 
@@ -78,7 +80,7 @@ def median(a: Any, axis: Any = None, out: Any = None, overwrite_input: bool = Fa
 
 @routine
 def nanmedian(
-    a: Any, axis: Any = None, out: Any = None, overwrite_input: bool = False, keepdims: Any = NOT_GIVEN
+    a: Any, axis: Any = None, out: Any = None, overwrite_input: bool = False, keepdims: bool = NOT_GIVEN
 ) -> Any:
     """The middle value over the given axes, with NaNs left out."""
     return _median("nanmedian", a, axis, out, keepdims)
@@ -193,7 +195,8 @@ def _quantile_function(name: str, summary: str) -> Callable[..., Any]:
         if weights is not None and method != "inverted_cdf":
             raise ValueError(f"{name}: Only method 'inverted_cdf' supports weights, not {method!r}")
         if method not in PICKING and method not in INTERPOLATING:
-            raise ValueError(f"{name}: {method!r} is not a valid method: use one of {[*PICKING, *INTERPOLATING]}")
+            known = ", ".join(map(repr, [*PICKING, *INTERPOLATING]))
+            raise ValueError(f"{name}: {method!r} is not a valid method. Use one of: {known}")
         axes = _axes(a, axis)
         q, rows = _fractions(name, q, a, a.ndim - len(axes)), _rows(a, axes)
         if skips_nan and a.size == 0:
