@@ -75,6 +75,28 @@ def test_weights(name, axis, shape):
         )
 
 
+@pytest.mark.emulated
+@pytest.mark.parametrize("dtype", ["int8", "float32", "float64"])
+def test_long_rows_are_not_sorted_but_give_the_same(dtype):
+    values = sample((2, 66_000), dtype)
+    if dtype != "int8":
+        values[1, ::9], values[0, ::3] = -numpy.nan, 0.25
+    check(lambda xp, a: (xp.median(a, 1), xp.quantile(a[0, 1:], 0.01)), values, ulps=2)
+    check(lambda xp, a: xp.nanquantile(a, [0, 0.4, 1], 1, method="lower"), values)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint16", "int32", "uint64", "float16", "float32", "float64"])
+def test_selection_of_each_type(dtype):
+    values = sample((2, 2, 70_000), dtype)
+    check(
+        lambda xp, a: (xp.median(a), xp.nanmedian(a, -1), xp.quantile(a, [[0.2], [1]], (0, 2), method="higher")), values
+    )
+    if dtype != "bool":
+        check(lambda xp, a: xp.percentile(a, [25, 50, 75], -1), values, ulps=2)
+    if dtype.startswith("float"):
+        check(lambda xp, a: xp.signbit(xp.quantile(-abs(a) * 0, 0.5, method="lower")), values)
+
+
 def test_elements_without_weight_are_never_picked():
     check(lambda xp: xp.quantile([1, 2, 3, 4], [0, 0.5, 1], method="inverted_cdf", weights=[0, 1, 1, 0]))
 

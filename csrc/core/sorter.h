@@ -1,4 +1,4 @@
-/* sorter.h: a device's routines that sort, search and tally. All data is dense, on the device and not empty.
+/* sorter.h: a device's routines that sort, select, search and tally. All data is dense, on the device and not empty.
  * The order is NumPy's: NaN last, both zeros equal, complex numbers by real and then imaginary part. */
 #pragma once
 
@@ -20,6 +20,18 @@ typedef struct {
     int64_t *indices; /* the columns that they came from, or NULL */
 } bz_sort_job;
 
+/* Each target takes 8 KiB of a GPU block's shared memory. */
+#define BZ_MAX_TARGETS 7
+
+typedef struct {
+    bz_dtype dtype; /* real */
+    int64_t rows, length;
+    int targets; /* in each row */
+    const char *in;
+    const int64_t *places; /* in the sorted row, for each target */
+    char *values;          /* the elements that would be there */
+} bz_select_job;
+
 typedef struct {
     bz_dtype dtype;
     const char *sorted, *wanted;
@@ -39,6 +51,7 @@ typedef struct {
 
 struct bz_sorter {
     int (*sort)(bz_device *device, const bz_sort_job *job);
+    int (*select)(bz_device *device, const bz_select_job *job);
     int (*search)(bz_device *device, const bz_search_job *job);
     int (*tally)(bz_device *device, const bz_tally_job *job);
 };

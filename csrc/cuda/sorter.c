@@ -8,7 +8,7 @@ enum { FEWEST_NETWORK_THREADS = 128, TALLY_SHARED_BYTES = 48 << 10, MOST_TALLY_C
 static int knob(const char *name, int fallback)
 {
     const char *text = getenv(name);
-    return text == NULL ? fallback : atoi(text);
+    return text == NULL ? fallback : (int)strtol(text, NULL, 10);
 }
 
 static int clear(bz_device *device, void *data, int64_t nbytes)
@@ -85,6 +85,13 @@ static int64_t reserve(int64_t *size, int64_t nbytes)
     return offset;
 }
 
+/* How many blocks share each row in a kernel that only counts. Few, because each adds its counts to the row's. */
+static int64_t counting_blocks(bz_device *device, int64_t rows, int64_t length)
+{
+    const int64_t resident = (int64_t)knob("BZ_CBLOCKS", 4) * bz_gpu_of(device)->multiprocessors;
+    return bz_min(bz_ceil_div(length, (int64_t)8 * COUNTING_THREADS), bz_ceil_div(resident, rows));
+}
+
 static int sort_by_radix(bz_device *device, const bz_sort_job *job)
 {
     const radix_plan plan = plan_radix(job);
@@ -104,16 +111,16 @@ static int sort_by_radix(bz_device *device, const bz_sort_job *job)
     if (scratch == NULL || clear(device, scratch->data, zeroed_bytes) < 0)
         return -1;
     char *data = scratch->data;
-    const int64_t enough_blocks = (int64_t)knob("BZ_CBLOCKS", 4) * bz_gpu_of(device)->multiprocessors;
     RadixArguments arguments = {.sort = rows_of(job),
                                 .keys = {job->values != NULL ? job->values : data + even_keys, data + odd_keys},
                                 .spare_indices = data + spare_indices,
                                 .totals = data + totals,
                                 .board = data + board,
                                 .varying = (u32 *)(data + varying),
-                                .blocks_per_row = bz_min(tiles, bz_ceil_div(enough_blocks, job->rows))};
+                                .blocks_per_row = counting_blocks(device, job->rows, job->length)};
     const bz_launch counting = {.grid = {job->rows * arguments.blocks_per_row}, .block = {COUNTING_THREADS}};
-    const int64_t staging_bytes = tile * (bytes + plan.index_bytes) + plan.threads / 32 * RADIX * 4 + table_bytes + 16;
+    const int64_t staging_bytes =
+        tile * (bytes + plan.index_bytes) + (int64_t)plan.threads / 32 * RADIX * 4 + table_bytes + 16;
     const bz_launch moving = {.grid = {job->rows * tiles},
                               .block = {plan.threads},
                               .shared_bytes = staging_bytes,
@@ -132,6 +139,43 @@ static int sort(bz_device *device, const bz_sort_job *job)
     if (plan.threads <= knob("BZ_NMAX", NETWORK_THREADS) && plan.shared_bytes <= bz_gpu_of(device)->shared_bytes)
         return sort_by_network(device, job, &plan);
     return sort_by_radix(device, job);
+}
+
+static void *select_kernel(bz_device *device, const char *name, const bz_select_job *job)
+{
+    return bz_cuda_kernel(device, name, "#define Element %s\n#define TARGETS %d\n#include \"cuda/select.cuh\"",
+                          bz_dtypes[job->dtype].name, job->targets);
+}
+
+static int select_elements(bz_device *device, const bz_select_job *job)
+{
+    const int64_t counters = (int64_t)job->targets * SELECT_RADIX;
+    int64_t size = 0;
+    const int64_t targets = reserve(&size, job->rows * job->targets * (int64_t)sizeof(SelectTarget));
+    const int64_t counts = reserve(&size, job->rows * counters * 8);
+    void *count = select_kernel(device, "count_candidates", job);
+    void *choose = count == NULL ? NULL : select_kernel(device, "choose_digits", job);
+    BZ_AUTO_BUFFER bz_buffer *scratch = choose == NULL ? NULL : bz_buffer_allocated(device, size);
+    if (scratch == NULL || clear(device, scratch->data, size) < 0)
+        return -1;
+    SelectArguments arguments = {.in = job->in,
+                                 .places = (const i64 *)job->places,
+                                 .values = job->values,
+                                 .targets = (SelectTarget *)(scratch->data + targets),
+                                 .counts = (u64 *)(scratch->data + counts),
+                                 .length = job->length,
+                                 .blocks_per_row = counting_blocks(device, job->rows, job->length)};
+    bz_launch counting = {
+        .grid = {job->rows * arguments.blocks_per_row}, .block = {COUNTING_THREADS}, .shared_bytes = counters * 4};
+    const bz_launch choosing = {.grid = {job->rows}, .block = {32 * job->targets}, .starts_early = true};
+    for (int digit = (8 * bz_itemsize(job->dtype) - 1) / SELECT_BITS; digit >= 0; digit--) {
+        arguments.shift = digit * SELECT_BITS;
+        if (bz_cuda_launch(device, count, &counting, &arguments) < 0 ||
+            bz_cuda_launch(device, choose, &choosing, &arguments) < 0)
+            return -1;
+        counting.starts_early = true;
+    }
+    return 0;
 }
 
 static int search(bz_device *device, const bz_search_job *job)
@@ -165,4 +209,4 @@ static int tally(bz_device *device, const bz_tally_job *job)
                           &arguments);
 }
 
-const struct bz_sorter bz_cuda_sorter = {sort, search, tally};
+const struct bz_sorter bz_cuda_sorter = {sort, select_elements, search, tally};

@@ -131,6 +131,41 @@ static int sort(bz_device *device, const bz_sort_job *job)
     return status;
 }
 
+/* One place at a time, which NumPy does with vector instructions, and each only in what lies beyond the last. */
+static int select_in_row(const bz_select_job *job, char *row, const int64_t *places, char *values)
+{
+    const int64_t size = bz_itemsize(job->dtype);
+    for (int64_t settled = 0;;) {
+        int64_t next = job->length;
+        for (int t = 0; t < job->targets; t++)
+            next = places[t] >= settled ? bz_min(next, places[t]) : next;
+        if (next == job->length)
+            break;
+        const int64_t place = next - settled;
+        BZ_AUTO PyArrayObject *rest = wrap(row + settled * size, job->dtype, 0, job->length - settled);
+        BZ_AUTO PyArrayObject *kth = rest == NULL ? NULL : wrap(&place, BZ_I64, 0, 1);
+        if (kth == NULL || PyArray_Partition(rest, kth, 0, NPY_INTROSELECT) < 0)
+            return -1;
+        settled = next + 1;
+    }
+    for (int t = 0; t < job->targets; t++)
+        memcpy(values + t * size, row + places[t] * size, size);
+    return 0;
+}
+
+static int select_elements(bz_device *device, const bz_select_job *job)
+{
+    const int64_t size = bz_itemsize(job->dtype), row_bytes = job->length * size;
+    BZ_AUTO_BUFFER bz_buffer *copy = bz_buffer_allocated(device, row_bytes);
+    int status = copy == NULL ? -1 : 0;
+    for (int64_t row = 0; status == 0 && row < job->rows; row++) {
+        memcpy(copy->data, job->in + row * row_bytes, row_bytes);
+        status =
+            select_in_row(job, copy->data, job->places + row * job->targets, job->values + row * job->targets * size);
+    }
+    return status;
+}
+
 static int search(bz_device *device, const bz_search_job *job)
 {
     (void)device;
@@ -171,4 +206,4 @@ static int tally(bz_device *device, const bz_tally_job *job)
     return 0;
 }
 
-const struct bz_sorter bz_host_sorter = {sort, search, tally};
+const struct bz_sorter bz_host_sorter = {sort, select_elements, search, tally};

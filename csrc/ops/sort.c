@@ -71,6 +71,26 @@ int bz_sort(bz_array *a, int axis, const bz_ordering *ordering, bz_array **value
     return copy_back(columns, axes, column_rows);
 }
 
+bz_array *bz_select(bz_array *rows, bz_array *places)
+{
+    bz_device *home = bz_common_device(2, (bz_input[]){BZ_IN(rows), BZ_IN(places)}, NULL);
+    if (home == NULL)
+        return NULL;
+    BZ_AUTO bz_array *clipped = bz_contiguous(places, BZ_I64);
+    BZ_SET(clipped, bz_binary(BZ_MINIMUM, clipped, rows->shape[1] - 1));
+    BZ_SET(clipped, bz_binary(BZ_MAXIMUM, clipped, 0));
+    BZ_AUTO bz_array *dense = clipped == NULL ? NULL : bz_contiguous(rows, rows->dtype);
+    BZ_AUTO bz_array *values = dense == NULL ? NULL : bz_empty(home, rows->dtype, 2, places->shape, NULL);
+    if (values == NULL)
+        return NULL;
+    BZ_LOCKED(device, home);
+    if (device == NULL || realize_all(3, (bz_array *[]){dense, clipped, values}) < 0)
+        return NULL;
+    const bz_select_job job = {rows->dtype,    rows->shape[0],        rows->shape[1], (int)places->shape[1],
+                               bz_data(dense), data_or_null(clipped), bz_data(values)};
+    return device->backend->sorter->select(device, &job) < 0 ? NULL : BZ_NEWREF(values);
+}
+
 bz_array *bz_search_sorted(bz_array *sorted, bz_array *wanted, bool right)
 {
     bz_device *home = bz_common_device(2, (bz_input[]){BZ_IN(sorted), BZ_IN(wanted)}, NULL);

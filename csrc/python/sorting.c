@@ -95,6 +95,17 @@ static PyObject *sort_with_indices(PyObject *const *args)
     return PyTuple_Pack(2, values, indices);
 }
 
+static PyObject *order_statistics(PyObject *const *args)
+{
+    BZ_AUTO bz_array *rows = bz_as_array(args[0]), *places = rows == NULL ? NULL : bz_as_array(args[1]);
+    if (places == NULL)
+        return NULL;
+    if (rows->ndim != 2 || places->ndim != 2 || rows->shape[0] != places->shape[0] || rows->size == 0 ||
+        places->size == 0 || places->shape[1] > BZ_MAX_TARGETS || bz_is_complex(rows->dtype))
+        return BZ_RAISE(PyExc_ValueError, "expected real rows, and 1 to %d places for each", BZ_MAX_TARGETS);
+    return (PyObject *)bz_select(rows, places);
+}
+
 /* a[sorter]. Waits to learn that the indices are in range. */
 static bz_array *arranged_by(bz_array *a, PyObject *object)
 {
@@ -176,6 +187,8 @@ static const bz_function_def functions[] = {
     {"searchsorted(a, v, side='left', sorter=None)", searchsorted,
      "Where each of `v` would be inserted to keep the vector `a` sorted. With `sorter`, waits to check it."},
     {"sort_with_indices(a, axis=-1, descending=False)", sort_with_indices, "A stable `sort` and `argsort` at once."},
+    {"order_statistics(rows, places)", order_statistics,
+     "What sorting each row of a real matrix would put at its few `places`, which are clipped to the row."},
     {"tally(a, bins, weights=None)", tally,
      "The number of elements, or their float64 weight, in each bin. Elements in no bin are left out.\n\n"
      "`bins` is an array of rising edges, or the number of bins if each element names its own."},

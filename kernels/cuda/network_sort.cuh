@@ -3,6 +3,7 @@
 // end to end, so a thread holds several short rows or part of a long one.
 #pragma once
 
+#include "cuda/counting.cuh"
 #include "cuda/rank.cuh"
 
 typedef RankOf<Element> Rank;

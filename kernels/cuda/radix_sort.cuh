@@ -4,6 +4,7 @@
 // The source defines Element, Count (which holds four times a row's length), THREADS, ITEMS, BLOCKS and INDEXED.
 #pragma once
 
+#include "cuda/counting.cuh"
 #include "cuda/rank.cuh"
 
 constexpr int BYTES = sizeof(Element), WARPS = THREADS / 32, TILE = THREADS * ITEMS;
@@ -21,24 +22,16 @@ inline u32 digit_of(Element x, u32 byte, bool descending)
 
 KERNEL(COUNTING_THREADS) count_digits(PARAMETER(RadixArguments) args)
 {
-    constexpr int BATCH = BYTES > 4 ? 4 : 8, SPAN = BATCH * COUNTING_THREADS;
     __shared__ u32 counts[BYTES * RADIX];
     const i64 row = blockIdx.x / args.blocks_per_row, length = args.sort.length;
     const Element *in = (const Element *)args.sort.in + row * length;
     for (u32 i = threadIdx.x; i < BYTES * RADIX; i += COUNTING_THREADS)
         counts[i] = 0;
     __syncthreads();
-    for (i64 at = (i64)(blockIdx.x % args.blocks_per_row) * SPAN + threadIdx.x; at < length;
-         at += (i64)args.blocks_per_row * SPAN) {
-        const u32 left = (u32)min(length - at, (i64)SPAN);
-        Element x[BATCH];
-        unrolled_for (int i = 0; i < BATCH; i++)
-            x[i] = i * COUNTING_THREADS < left ? in[at + i * COUNTING_THREADS] : Element{};
-        unrolled_for (int i = 0; i < BATCH; i++)
-            if (i * COUNTING_THREADS < left)
-                unrolled_for (int byte = 0; byte < BYTES; byte++)
-                    atomicAdd(&counts[byte * RADIX + digit_of(x[i], byte, args.sort.descending)], 1U);
-    }
+    visit_share(in, length, args.blocks_per_row, [&](Element x) {
+        unrolled_for (int byte = 0; byte < BYTES; byte++)
+            atomicAdd(&counts[byte * RADIX + digit_of(x, byte, args.sort.descending)], 1U);
+    });
     __syncthreads();
     for (u32 i = threadIdx.x; i < BYTES * RADIX; i += COUNTING_THREADS) {
         if (counts[i] != 0)
@@ -95,10 +88,7 @@ template <class T> inline T sum_before(T value)
     __shared__ T sums[WARPS];
     T sum = value;
     if (threadIdx.x < RADIX) {
-        unrolled_for (u32 reach = 1; reach < 32; reach *= 2) {
-            const T earlier = __shfl_up_sync(~0U, sum, reach);
-            sum += threadIdx.x % 32 >= reach ? earlier : 0;
-        }
+        sum = running_sum(value);
         if (threadIdx.x % 32 == 31)
             sums[threadIdx.x / 32] = sum;
     }

@@ -74,5 +74,3 @@ template <class T> inline RankOf<complex<T>> rank_of(complex<T> z, bool descendi
     const BitsOf<T> halves[] = {only_im_is_nan ? re : im, only_im_is_nan ? LAST<T> - 1 : re};
     return reinterpret<RankOf<complex<T>>>(halves);
 }
-
-inline u32 lanes_below() { return (1U << threadIdx.x % 32) - 1; }

@@ -1,10 +1,11 @@
-/* sorting.h: the arguments of the kernels that sort, search and tally. */
+/* sorting.h: the arguments of the kernels that sort, select, search and tally. */
 #ifndef BZ_SHARED_SORTING
 #define BZ_SHARED_SORTING
 
 #include "shared/types.h"
 
 enum { NETWORK_THREADS = 512, RADIX = 256, COUNTING_THREADS = 512, SEARCH_THREADS = 256, TALLY_THREADS = 512 };
+enum { SELECT_BITS = 11, SELECT_RADIX = 1 << SELECT_BITS };
 
 typedef struct {
     const void *in;
@@ -29,6 +30,21 @@ typedef struct {
     u32 *varying;        /* zeroed: for each row, a bit for each byte in which its ranks differ */
     u32 blocks_per_row, byte;
 } RadixArguments;
+
+typedef struct {
+    u64 rank;   /* the digits that have been chosen */
+    u64 passed; /* how many elements are known to come earlier */
+} SelectTarget;
+
+typedef struct {
+    const void *in;
+    const i64 *places; /* [row][target], as are the next two */
+    void *values;
+    SelectTarget *targets; /* zeroed */
+    u64 *counts;           /* zeroed: [row][target][digit] */
+    i64 length;
+    u32 blocks_per_row, shift;
+} SelectArguments;
 
 typedef struct {
     const void *sorted, *wanted;

@@ -1,4 +1,4 @@
-"""Medians and quantiles, read from sorted rows. Only checks of weights, or of a `q` on the device, wait."""
+"""Medians and quantiles, read from rows in sorted order. Only checks of weights, or of a `q` on the device, wait."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from braze._core import array_base, as_array, get_unchecked, ndarray, ufuncs, wh
 from braze._fallback import routine
 from braze._routines.arrays.arguments import NOT_GIVEN, as_arrays, beside, deliver, fetch, promoted
 from braze._routines.ordering.quantile_methods import INTERPOLATING, PICKING
-from braze._routines.ordering.sorts import line_key
+from braze._routines.ordering.sorts import line_key, pick, sorted_at
 
 
 def _axes(a: ndarray, axis: Any) -> tuple[int, ...]:
@@ -37,39 +37,32 @@ def _finish(name: str, result: Any, a: ndarray, axes: tuple[int, ...], keepdims:
     return deliver(name, result, out)
 
 
-def _numbers_in(rows: ndarray) -> Any:
-    return _core.sum(rows == rows, -1)
+def _ends(rows: ndarray, skips_nan: bool) -> tuple[Any, list[Any]]:
+    """How many elements of each row take part, and if NaN is to spread, the place where one would be sorted to."""
+    length = rows.shape[-1]
+    if rows.dtype.kind not in "fc":
+        return length, []
+    return (_core.sum(rows == rows, -1), []) if skips_nan else (length, [length - 1])
 
 
-def _pick(rows: ndarray, place: Any, count: Any) -> Any:
-    """From each row, the element at `place`, or else the nearest of its first `count`."""
-    if not isinstance(place, array_base):
-        return rows[..., min(max(int(place), 0), count - 1)]
-    place = ufuncs["maximum"](ufuncs["minimum"](place.astype("int64", copy=False), count - 1), 0)
-    return get_unchecked(rows, line_key(rows, place[..., None]))[..., 0]
-
-
-def _spread_nan(result: Any, rows: ndarray) -> Any:
-    """NaN for each sorted row that has one."""
-    if rows.dtype.kind not in "fc" or rows.shape[-1] == 0:
-        return result
-    last = rows[..., -1]
-    return where(last != last, last, result)
+def _spread_nan(result: Any, last: list[Any]) -> Any:
+    return where(last[0] != last[0], last[0], result) if last else result
 
 
 def _median(name: str, a: Any, axis: Any, out: Any, keepdims: Any) -> Any:
     a = as_array(a)
     axes = _axes(a, axis)
-    rows = _core.sort(_rows(a, axes))
-    length = rows.shape[-1]
-    if name == "median" or a.dtype.kind not in "fc" or length == 0:
-        result = _spread_nan(_core.mean(rows[..., max(length - 1, 0) // 2 : length // 2 + 1], -1), rows)
-    else:
-        count = _numbers_in(rows)
-        low, high = _pick(rows, (count - 1) // 2, count), _pick(rows, count // 2, count)
-        total = ufuncs["add"](low, high, dtype=promoted(a, numpy.float32))
-        result = where(count % 2 == 1, low, (total / 2).astype(a.dtype))
-    return _finish(name, result, a, axes, keepdims, out)
+    rows = _rows(a, axes)
+    if a.size == 0:
+        return _finish(name, _core.mean(rows, -1), a, axes, keepdims, out)
+    count, end = _ends(rows, name == "nanmedian")
+    low, high, *last = sorted_at(rows, [(count - 1) // 2, count // 2, *end], count)
+    dtype = a.dtype if a.dtype.kind in "fc" else numpy.dtype(float)
+    result = low.astype(dtype)
+    if isinstance(count, array_base) or count % 2 == 0:
+        mean = (ufuncs["add"](low, high, dtype=promoted(dtype, numpy.float32)) / 2).astype(dtype, copy=False)
+        result = where(count % 2 == 1, result, mean) if isinstance(count, array_base) else mean
+    return _finish(name, _spread_nan(result, last), a, axes, keepdims, out)
 
 
 @routine
@@ -109,15 +102,25 @@ def _cast(value: Any, dtype: Any) -> Any:
     return value.astype(dtype, copy=False) if isinstance(value, array_base) else value
 
 
-def _unweighted(rows: ndarray, count: Any, q: Any, method: str) -> Any:
-    """Quantiles of the first `count` elements of each sorted row."""
+def _between(low: Any, high: Any, share: Any, dtype: numpy.dtype) -> Any:
+    """Measuring from the nearer end keeps the result between the two, and exact at both."""
+    span = high - low
+    if not isinstance(share, array_base):
+        return high - span * float(1 - share) if share >= 0.5 else low + span * float(share)
+    return where(share >= 0.5, high - span * _cast(1 - share, dtype), low + span * _cast(share, dtype))
+
+
+def _unweighted(rows: ndarray, q: Any, method: str, skips_nan: bool) -> Any:
+    count, end = _ends(rows, skips_nan)
     given = q.dtype if isinstance(q, array_base) else numpy.dtype(type(q))
     working = given if given.char in "fd" else numpy.dtype(float if given.kind == "f" else int)
     place = (PICKING.get(method) or INTERPOLATING[method])(_cast(count, working), _cast(q, working))
     if method in PICKING or (method == "linear" and given.kind != "f"):
-        return _pick(rows, place, count).copy()
+        result, *last = sorted_at(rows, [place, *end], count)
+        return _spread_nan(result.copy(), last)
     below = place // 1
-    low, high, share = _pick(rows, below, count), _pick(rows, below + 1, count), place - below
+    low, high, *last = sorted_at(rows, [below, below + 1, *end], count)
+    share = place - below
     if method == "averaged_inverted_cdf":
         share = _cast(1 - 0.5 * (share == 0), working)
     if not isinstance(q, array_base):
@@ -125,11 +128,7 @@ def _unweighted(rows: ndarray, count: Any, q: Any, method: str) -> Any:
     else:
         share = _cast(share, given) if given.kind == "f" else share
         factors = share.dtype
-    # Measuring from the nearer end keeps the result between the two, and exact at both.
-    span = high - low
-    if not isinstance(share, array_base):
-        return high - span * float(1 - share) if share >= 0.5 else low + span * float(share)
-    return where(share >= 0.5, high - span * _cast(1 - share, factors), low + span * _cast(share, factors))
+    return _spread_nan(_between(low, high, share, factors), last)
 
 
 def _weight_rows(name: str, weights: Any, a: ndarray, axis: Any) -> ndarray:
@@ -150,18 +149,18 @@ def _count_below(rows: ndarray, bound: Any) -> Any:
     count: Any = 0
     length = rows.shape[-1]
     for bit in reversed(range(length.bit_length())):
-        count = where(_pick(rows, count + (1 << bit) - 1, length) < bound, count + (1 << bit), count)
+        count = where(pick(rows, count + (1 << bit) - 1, length) < bound, count + (1 << bit), count)
     return count
 
 
-def _weighted(name: str, rows: ndarray, weights: ndarray, q: Any) -> tuple[Any, ndarray]:
-    """The first element of each row at which the running share of the weight reaches `q`, and the sorted rows."""
+def _weighted(name: str, rows: ndarray, weights: ndarray, q: Any, skips_nan: bool) -> Any:
+    """The first element of each row at which the running share of the weight reaches `q`."""
     rows, order = _core.sort_with_indices(rows)
     negative = _core.any(weights < 0)
     weights = get_unchecked(weights, line_key(weights, order))
-    count: Any = rows.shape[-1]
-    if name.startswith("nan"):
-        weights, count = where(rows == rows, weights, 0), _numbers_in(rows)
+    count, end = _ends(rows, skips_nan)
+    if skips_nan:
+        weights = where(rows == rows, weights, 0)
     running = _core.cumsum(weights, -1, float)
     total = running[..., -1]
     negative, useless = fetch(negative, _core.any(~((total > 0) & (total < math.inf)) & (count > 0)))
@@ -172,7 +171,8 @@ def _weighted(name: str, rows: ndarray, weights: ndarray, q: Any) -> tuple[Any, 
     if isinstance(q, array_base) and q.dtype.kind == "f":
         shares = shares.astype(q.dtype, copy=False)
     # Elements before the first that has weight are passed over, even by q = 0.
-    return _pick(rows, _count_below(where(shares == 0, -1, shares), q), count), rows
+    place = _count_below(where(shares == 0, -1, shares), q)
+    return _spread_nan(pick(rows, place, count), [rows[..., last] for last in end])
 
 
 def _quantile_function(name: str, summary: str) -> Callable[..., Any]:
@@ -204,12 +204,10 @@ def _quantile_function(name: str, summary: str) -> Callable[..., Any]:
         if rows.shape[-1] == 0:
             raise IndexError(f"{name}: an axis of length 0 has no quantiles")
         if weights is None:
-            rows = _core.sort(rows)
-            count = _numbers_in(rows) if skips_nan and a.dtype.kind == "f" else rows.shape[-1]
-            result = _unweighted(rows, count, q, method)
+            result = _unweighted(rows, q, method, skips_nan)
         else:
-            result, rows = _weighted(name, rows, _weight_rows(name, weights, a, axis), q)
-        return _finish(name, result if skips_nan else _spread_nan(result, rows), a, axes, keepdims, out)
+            result = _weighted(name, rows, _weight_rows(name, weights, a, axis), q, skips_nan)
+        return _finish(name, result, a, axes, keepdims, out)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"{summary} The input is never overwritten."

@@ -1,23 +1,63 @@
 """Orderings that are built from a stable sort."""
 
+import itertools
+import math
 import operator
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
 from braze import _core
-from braze._core import as_array, get_unchecked, ndarray, sort_with_indices
+from braze._core import array_base, as_array, get_unchecked, ndarray, sort_with_indices, ufuncs
 from braze._fallback import routine
 from braze._routines.arrays.arguments import along, as_arrays, positions, with_length
 
 # With more keys than this, sorting them all side by side takes fewer launches than sorting by each in turn.
 _FEW_KEYS = 8
+# In rows at least this long, selecting up to this many elements is quicker than sorting.
+_LONG_ROW, _FEW_PLACES = 1 << 16, 7
 
 
 def line_key(a: ndarray, indices: Any, axis: int = -1) -> tuple[Any, ...]:
     """The key with which each line of `a` along `axis` is indexed by its own line of `indices`."""
     axis %= a.ndim
     return tuple([indices if d == axis else positions(a, d, length) for d, length in enumerate(a.shape)])
+
+
+def _clipped(place: Any, count: Any) -> Any:
+    if not isinstance(place, array_base):
+        return min(max(int(place), 0), count - 1)
+    return ufuncs["maximum"](ufuncs["minimum"](place.astype("int64", copy=False), count - 1), 0)
+
+
+def pick(rows: ndarray, place: Any, count: Any) -> Any:
+    """From each row, the element at `place`, or else the nearest of its first `count`.
+
+    Both are numbers, or arrays that broadcast with the other axes of `rows`, before which they may add more.
+    """
+    place = _clipped(place, count)
+    if not isinstance(place, array_base):
+        return rows[..., place]
+    return get_unchecked(rows, line_key(rows, place[..., None]))[..., 0]
+
+
+def sorted_at(rows: ndarray, places: list[Any], count: Any) -> list[Any]:
+    """What `pick` would give for each of `places` if the rows were sorted."""
+    others, length = rows.shape[:-1], rows.shape[-1]
+    if length >= _LONG_ROW and rows.size > 0 and rows.dtype.kind != "c":
+        added = [getattr(place, "shape", ())[: -len(others) or None] for place in places]
+        starts = [0, *itertools.accumulate(map(math.prod, added))]
+        if 0 < starts[-1] <= _FEW_PLACES:
+            table = _core.empty((starts[-1], *others), "int64", device=rows.device)
+            for place, shape, (start, stop) in zip(places, added, itertools.pairwise(starts), strict=True):
+                table[start:stop].reshape(shape + others)[...] = _clipped(place, count)
+            found = _core.order_statistics(rows.reshape(-1, length), table.reshape(len(table), -1).T).T
+            return [
+                found[start:stop].reshape(shape + others)
+                for shape, (start, stop) in zip(added, itertools.pairwise(starts), strict=True)
+            ]
+    rows = _core.sort(rows)
+    return [pick(rows, place, count) for place in places]
 
 
 def run_bounds(ordered: ndarray, equal_nan: bool) -> ndarray:
