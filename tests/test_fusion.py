@@ -148,6 +148,12 @@ def test_small_work_shares_launches_and_compiles_nothing():
     assert cost["launches"] <= 4
 
 
+def test_a_loop_over_rows_is_one_launch(device):
+    (a,) = ready(sample((50, 10_000)))
+    check(lambda xp, a: [(row * row).max() for row in a], a.get())
+    assert cost_of(lambda: [(row * row).max() for row in a])["launches"] == (device != "cpu")
+
+
 def test_new_sizes_and_scalars_compile_nothing(configure):
     configure(compile_after=0)
     inputs = ready(*(sample(size) for size in (10_000, 10_001, 33_333)))

@@ -27,6 +27,7 @@ void bz_kernel_init(bz_kernel *kernel, int ndim, const int64_t *dims)
     kernel->splits = 1;
     kernel->split_stride = 0;
     kernel->occasion = BZ_PERFORM;
+    kernel->peers = 1;
     kernel->instruction_count = kernel->operand_count = kernel->constant_count = 0;
 }
 

@@ -204,7 +204,7 @@ int bz_interpret(bz_gpu *gpu, const bz_kernel *kernel, int lanes)
         return -1;
     if (kernel->occasion == BZ_REHEARSE)
         return 0;
-    const bool wide = bz_points(&kernel->fold) > BZ_STEP_POINTS;
+    const bool wide = !bz_is_step(kernel);
     int chain;
     if (wide || batch->step_count == MAX_STEPS || batch->word_count + facts.words > MAX_WORDS ||
         batch->buffer_count + kernel->operand_count > MAX_BUFFERS || !find_chain(batch, kernel, facts.words, &chain)) {

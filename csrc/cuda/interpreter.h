@@ -10,6 +10,15 @@
  * 1 << LANE_*. Random sampling has LANE_BOOL's bit. That keeps its own compilation short. */
 #define BZ_FULL_EDITION ((1U << LANE_KINDS) - 1)
 
+/* True if one block is the best place for the kernel: it is tiny, or enough others will run beside it to make up
+ * for the time that the block takes. */
+static inline bool bz_is_step(const bz_kernel *kernel)
+{
+    const int64_t points = bz_points(&kernel->fold), work_per_launch = 8192;
+    return points <= BZ_STEP_POINTS ||
+           points * kernel->instruction_count <= work_per_launch * (bz_min(kernel->peers, 64) - 1);
+}
+
 /* batch.c */
 /* `lanes` is what bz_cuda_split returned. A step waits for bz_interpreter_submit; anything larger starts now. */
 int bz_interpret(bz_gpu *gpu, const bz_kernel *kernel, int lanes);

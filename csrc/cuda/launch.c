@@ -115,8 +115,8 @@ static int run_stage(bz_device *device, bz_kernel *kernel, const void *context)
     bz_gpu *gpu = bz_gpu_of(device);
     const int lanes = *(const int *)context;
     const bool interpretable = bz_cuda_compile_after > 0 && bz_can_interpret(kernel);
-    /* Tiny kernels share launches, which gains more than compiling them would. */
-    if (interpretable && kernel->occasion == BZ_PERFORM && bz_points(&kernel->fold) <= BZ_STEP_POINTS)
+    /* Small kernels share launches, which gains more than compiling them would. */
+    if (interpretable && kernel->occasion == BZ_PERFORM && bz_is_step(kernel))
         return bz_interpret(gpu, kernel, lanes);
     bz_geometry geometry;
     bz_cuda_geometry(kernel, lanes, &geometry);

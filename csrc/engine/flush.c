@@ -8,7 +8,7 @@
 /* Memory that only the tape keeps alive is given back once it passes this. */
 static const size_t held_limit = (size_t)128 << 20;
 
-static int run_group(bz_device *device, const bz_group *group)
+static int run_group(bz_device *device, const bz_group *group, int peers)
 {
     bz_kernel kernel;
     if (!bz_lower(group, &kernel))
@@ -18,8 +18,24 @@ static int run_group(bz_device *device, const bz_group *group)
         if (buffer != device->counting && bz_buffer_allocate(buffer) < 0)
             return -1;
     }
+    kernel.peers = peers;
     device->counters.kernels++;
     return device->backend->run(device, &kernel);
+}
+
+/* How many groups from `first` on look like turns of one loop; negated if each turn needs the one before. */
+static int count_peers(const bz_plan *plan, int first)
+{
+    const bz_group *groups = plan->groups;
+    int end = first + 1;
+    while (end < plan->count && groups[end].length == groups[first].length &&
+           groups[end].space->size == groups[first].space->size)
+        end++;
+    if (end == first + 1)
+        return 1;
+    const uint64_t stamp = bz_new_stamp();
+    bz_mark_group(&groups[first], stamp);
+    return bz_follows_marked(&groups[first + 1], stamp) ? first - end : end - first;
 }
 
 /* Keeps the first failure that concerns only one group's results; any other stays raised. */
@@ -39,11 +55,13 @@ static bool note_local_failure(PyObject **failure)
 static int run_groups(bz_device *device, bz_plan *plan, bz_record_list *left, PyObject **failure)
 {
     const uint64_t stamp = bz_new_stamp();
-    int status = 0;
-    for (int g = 0; g < plan->count; g++) {
+    int status = 0, peers = 1;
+    for (int g = 0, next_run = 0; g < plan->count; g++) {
         bz_group *group = &plan->groups[g];
+        if (g == next_run && *failure == NULL) /* after a failure the marks are in use */
+            next_run += (int)bz_abs(peers = count_peers(plan, g));
         if (status == 0 && (*failure == NULL || !bz_follows_marked(group, stamp))) {
-            if (PyErr_CheckSignals() == 0 && run_group(device, group) == 0) {
+            if (PyErr_CheckSignals() == 0 && run_group(device, group, g < next_run && peers > 0 ? peers : 1) == 0) {
                 bz_list_free(&group->records);
                 continue;
             }

@@ -98,6 +98,7 @@ static const PyType_Slot ndarray_slots[] = {
     {Py_mp_length, length},
     {Py_sq_length, length},
     {Py_sq_item, get_row},
+    {Py_mp_subscript, get_item}, /* again, or subclasses would take __getitem__ from the slot above */
     {Py_mp_ass_subscript, set_item},
     {0},
 };

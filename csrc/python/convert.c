@@ -43,6 +43,18 @@ static bool starts_with_array(PyObject *object)
     return bz_is_array(object);
 }
 
+/* NumPy has just refused `object`, as it does one whose __array__ gives an array of ours. */
+static bz_array *from_array_method(PyObject *object)
+{
+    if (!PyErr_ExceptionMatches(PyExc_ValueError) || PyArray_Check(object))
+        return NULL;
+    BZ_AUTO PyObject *refusal = bz_take_error(), *array = PyObject_CallMethod(object, "__array__", NULL);
+    if (array != NULL && bz_is_array(array))
+        return BZ_NEWREF((bz_array *)array);
+    bz_restore_error(Py_NewRef(refusal));
+    return NULL;
+}
+
 bz_array *bz_convert(PyObject *object, bz_device *device, bz_dtype dtype)
 {
     if (bz_is_array(object))
@@ -59,7 +71,7 @@ bz_array *bz_convert(PyObject *object, bz_device *device, bz_dtype dtype)
     if (device == NULL && (device = bz_default_device()) == NULL)
         return NULL;
     BZ_AUTO PyObject *host = PyArray_FromAny(object, BZ_NEWREF(descr), 0, 0, NPY_ARRAY_FORCECAST, NULL);
-    return host == NULL ? NULL : bz_upload(device, (PyArrayObject *)host);
+    return host == NULL ? from_array_method(object) : bz_upload(device, (PyArrayObject *)host);
 }
 
 bz_array *bz_as_viewable(PyObject *object)

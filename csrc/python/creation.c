@@ -34,12 +34,12 @@ static bz_array *to_array(PyObject *object, PyObject *dtype_name, NPY_ORDER orde
     BZ_SET(a, moved(a, device));
     if (a == NULL || (dtype != BZ_NO_DTYPE && bz_check_cast(a->dtype, dtype, NPY_UNSAFE_CASTING) < 0))
         return NULL;
-    const bool fresh = (PyObject *)a != object && !a->buffer->exported;
+    const bool fresh = Py_REFCNT(a) == 1 && a->buffer->arrays == 1 && !a->buffer->exported;
     const bool suits = (dtype == BZ_NO_DTYPE || dtype == a->dtype) && has_order(a, order) && !bz_is_scalar(a);
     if (copy == NEVER && (fresh || !suits))
         return BZ_RAISE(PyExc_ValueError, "Unable to avoid copy while creating an array as requested.");
     if (suits && (fresh || copy != ALWAYS))
-        return BZ_NEWREF(a);
+        return Py_IS_TYPE(a, bz_ndarray_type) ? BZ_NEWREF(a) : bz_view(a, 0, a->ndim, a->shape, a->strides);
     return bz_copy(a, dtype == BZ_NO_DTYPE ? a->dtype : dtype, order);
 }
 

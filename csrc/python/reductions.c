@@ -130,7 +130,7 @@ static PyObject *spread(PyObject *const *args, bool takes_root)
         read_request(&(parameters){args[A], args[AXIS], args[DTYPE], args[OUT], args[KEEPDIMS], args[WHERE]}, &call) <
             0)
         return NULL;
-    if (lost != args[DDOF] && args[DDOF] != NULL && PyObject_IsTrue(args[DDOF]) != 0)
+    if (bz_given(args[CORRECTION]) && args[DDOF] != NULL && PyObject_IsTrue(args[DDOF]) != 0)
         return BZ_RAISE(PyExc_ValueError, "ddof and correction can't be provided simultaneously.");
     if (call.selection.dtype != BZ_NO_DTYPE && !bz_is_inexact(call.selection.dtype))
         return BZ_RAISE(bz_unsupported, "a variance in integers");

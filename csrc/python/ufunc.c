@@ -23,6 +23,8 @@ static int set_typing(options *given, const char *name, PyObject *value)
 {
     if (value == NULL || (given->typing == NULL && (given->typing = PyDict_New()) == NULL))
         return -1;
+    if (PyDict_GetItemString(given->typing, name) != NULL)
+        return BZ_FAIL(PyExc_TypeError, "cannot specify both 'signature' and 'dtype'");
     return PyDict_SetItemString(given->typing, name, value);
 }
 
@@ -115,15 +117,26 @@ static bz_array *read_mask(PyObject *where, bz_device *device)
     return mask == NULL || bz_check_cast(mask->dtype, BZ_BOOL, NPY_SAFE_CASTING) < 0 ? NULL : BZ_NEWREF(mask);
 }
 
+/* An integer power refuses negative exponents, but not those that `where` skips. */
+static bz_array *apply_where(int loop, const bz_input *inputs, bz_array *mask)
+{
+    if (mask == NULL || bz_loops[loop].op != BZ_POWER || !bz_is_integer(bz_loops[loop].out))
+        return bz_apply_loop(loop, inputs, NULL);
+    BZ_AUTO bz_array *exponents = bz_where(mask, inputs[1], 0);
+    return exponents == NULL ? NULL : bz_apply_loop(loop, (bz_input[]){inputs[0], BZ_IN(exponents)}, NULL);
+}
+
 /* All results are computed before any is stored, since an output may be one of the inputs. */
 static PyObject *run_in_steps(bz_op op, const bz_input *inputs, const options *given)
 {
     const bool pair = bz_ops[op].outputs == 2;
-    const int loop = choose_loop(op, inputs, given),
-              second_loop = pair && loop > 0 ? choose_loop(op + 1, inputs, given) : loop;
-    BZ_AUTO bz_array *first = second_loop < 0 ? NULL : bz_apply_loop(loop, inputs, NULL), *second = NULL, *mask = NULL;
-    if (first == NULL || (pair && (second = bz_apply_loop(second_loop, inputs, NULL)) == NULL) ||
-        (given->where != NULL && (mask = read_mask(given->where, bz_device_of(first))) == NULL))
+    const int loop = choose_loop(op, inputs, given);
+    const int second_loop = pair && loop > 0 ? choose_loop(op + 1, inputs, given) : loop;
+    bz_device *device = second_loop < 0 ? NULL : bz_common_device(bz_ops[op].inputs, inputs, given->outs[0]);
+    BZ_AUTO bz_array *first = NULL, *second = NULL, *mask = NULL;
+    if (device == NULL || (given->where != NULL && (mask = read_mask(given->where, device)) == NULL) ||
+        (first = apply_where(loop, inputs, mask)) == NULL ||
+        (pair && (second = bz_apply_loop(second_loop, inputs, NULL)) == NULL))
         return NULL;
     BZ_AUTO PyObject *one = wrap(finish(BZ_NEWREF(first), given->outs[0], mask, given->order), given->outs[0], given);
     if (one == NULL || !pair)
