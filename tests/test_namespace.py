@@ -20,6 +20,7 @@ QUESTIONS = {
     "min_scalar_type": lambda xp, a: xp.min_scalar_type(a).name,
     "complex": lambda xp, a: [xp.iscomplexobj(a), xp.isrealobj([a[0, 0]]), xp.iscomplexobj(1j)],
     "isscalar": lambda xp, a: [xp.isscalar(x) for x in (a, 1, "text")],
+    "broadcast": lambda xp, a: xp.broadcast_shapes(a.shape, (1, 1, 1)),
     "iterable": lambda xp, a: xp.iterable(a),
     "finfo": lambda xp, a: float(xp.finfo(a.dtype).eps),
 }
@@ -35,6 +36,14 @@ def test_questions_download_nothing(name, xp):
 
 def test_a_ragged_list_has_no_shape():
     check_raises(lambda xp: xp.shape([xp.ones(2), xp.ones(3)]))
+
+
+def test_broadcast():
+    def program(xp, a):
+        pairs = xp.broadcast(xp.broadcast(a, [[1], [2]]), 5.0)
+        return pairs.shape, pairs.size, pairs.numiter, list(pairs), pairs.index, pairs.reset() or next(pairs)
+
+    check(program, sample(3))
 
 
 def test_every_name_of_numpy_is_there():

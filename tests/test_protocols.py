@@ -76,6 +76,11 @@ def test_another_librarys_ufunc():
     assert_matches(a, scipy.special.erf(X))
 
 
+def test_a_library_may_mix_in_masked_arrays():
+    masked = numpy.ma.masked_less(X, 0)
+    assert numpy.broadcast_arrays(braze.ones(4), masked, subok=True)[1].count() == masked.count()
+
+
 def test_other_array_types_get_their_turn():
     class Other:
         def __array_ufunc__(self, *args, **kwargs):
@@ -84,6 +89,7 @@ def test_other_array_types_get_their_turn():
         __array_function__ = __radd__ = __array_ufunc__
 
     a = braze.ones(2)
+    assert braze.sin(Other()) == braze.ptp(Other()) == "theirs"
     assert numpy.add(a, Other()) == numpy.concatenate([a, Other()]) == a + Other() == "theirs"
 
 

@@ -186,7 +186,7 @@ bz_array *bz_from_cuda_interface(PyObject *object)
 static PyObject *take_over(PyObject *const *args)
 {
     bool checks_views = true;
-    if (!bz_is_array(args[0]) || bz_is_scalar(args[0]) || !bz_is_array(args[1]) || args[0] == args[1])
+    if (!bz_is_array(args[0]) || !bz_is_array(args[1]) || args[0] == args[1])
         return BZ_RAISE(PyExc_TypeError, "expected two distinct braze arrays");
     bz_array *a = (bz_array *)args[0];
     const bz_array *other = (bz_array *)args[1];
@@ -200,6 +200,7 @@ static PyObject *take_over(PyObject *const *args)
     a->buffer = bz_buffer_retain(other->buffer);
     a->offset = other->offset;
     a->dtype = other->dtype;
+    Py_CLEAR(a->host_value);
     a->buffer->arrays++;
     old->arrays--;
     bz_buffer_release(old);
@@ -207,7 +208,7 @@ static PyObject *take_over(PyObject *const *args)
 }
 
 static const bz_function_def functions[] = {
-    {"take_over(a, other, checks_views)", take_over, "Make `a` itself show the memory of `other`, as resize needs."},
+    {"take_over(a, other, checks_views)", take_over, "Make `a` itself show the memory of `other`."},
     {0},
 };
 

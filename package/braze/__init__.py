@@ -37,7 +37,11 @@ from braze._streams import *
 __version__ = "0.1.0"
 __array_api_version__ = _API_VERSIONS[-1]
 
-if not _TYPE_CHECKING:  # type checkers follow the imports above
+if _TYPE_CHECKING:  # they follow the imports, and have no need of __all__
+    from braze import lib as lib
+    from braze import serialization as serialization
+    from braze import testing as testing
+else:
     __all__ = sorted({*_numpy.__all__, *(name for name in globals() if name[0] != "_" and "ipython" not in name)})
 
 _mirrors.install()

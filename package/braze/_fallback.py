@@ -1,5 +1,6 @@
 """Runs in NumPy what braze lacks."""
 
+import contextlib
 import functools
 import inspect
 import operator
@@ -28,6 +29,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 calls: Counter[str] = Counter()
 
 _LIBRARY_FOLDERS = tuple(os.path.dirname(path) + os.sep for path in (__file__, numpy.__file__))
+_ORDINARY = {_core.ndarray, _core.scalar, numpy.ndarray, list, tuple, int, float, *numpy.sctypeDict.values()}
 _CHANGE_FIRST_ARGUMENT = {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask", "ufunc.at"}
 
 
@@ -43,9 +45,13 @@ def _report(name: str, reason: object) -> None:
 
 
 def belongs_to_another_library(value: Any) -> bool:
-    """True for a data frame, a quantity with units or any other object that overrides NumPy's ufuncs."""
-    override = getattr(type(value), "__array_ufunc__", numpy.ndarray.__array_ufunc__)
-    return override is not numpy.ndarray.__array_ufunc__ and not isinstance(value, _core.array_base)
+    """True for a data frame, a sparse matrix, a quantity with units or the like, which NumPy's functions defer to."""
+    kind = type(value)
+    if kind in _ORDINARY or issubclass(kind, _core.array_base) or hasattr(kind, "__cuda_array_interface__"):
+        return False
+    if issubclass(kind, numpy.ndarray):
+        return kind.__array_ufunc__ is not numpy.ndarray.__array_ufunc__
+    return hasattr(kind, "__array_ufunc__") or hasattr(kind, "__array_priority__")
 
 
 def changes_host_array(name: str, args: tuple[Any, ...]) -> bool:
@@ -159,6 +165,9 @@ def routine(function: _Function) -> _Function:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
+        if args and type(args[0]) not in _ORDINARY and belongs_to_another_library(args[0]):
+            with contextlib.suppress(_core.Unsupported):  # NumPy has no such function
+                return stand_in(_public_name(function), "an operand belongs to another library")(*args, **kwargs)
         try:
             return function(*args, **kwargs)
         except _core.Unsupported as error:

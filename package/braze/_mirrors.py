@@ -8,12 +8,11 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-import numpy
-
 from braze._fallback import StandIn
 
 # These compute nothing, so they serve as they are.
 _SHARED_MODULES = {"core", "ctypeslib", "dtypes", "exceptions", "f2py", "typing", "version"}
+_SHARED_FUNCTIONS = {"isfortran", "test", "typename"}
 
 
 def _is_function(value: Any) -> bool:
@@ -23,30 +22,28 @@ def _is_function(value: Any) -> bool:
 @functools.cache
 def attribute(module: str, name: str) -> Any:
     """What stands for `name` in braze's `module`: a stand-in for a function, and a class or constant as it is."""
-    original = numpy if module == "braze" else _original(module)
     if name.startswith("_"):
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
-    value = getattr(original, name)  # NumPy's error says what has replaced a name that is gone
-    if inspect.ismodule(value) and value.__name__.startswith("numpy."):
-        return importlib.import_module(f"{module}.{name}")
+    value = getattr(_original(module), name)  # NumPy's error says what has replaced a name that is gone
+    if inspect.ismodule(value) and value.__name__.startswith("numpy.") and "._" not in value.__name__:
+        return importlib.import_module("braze" + value.__name__.removeprefix("numpy"))
     path = f"{module}.{name}".removeprefix("braze.")
-    return StandIn(path, value, "braze lacks it") if _is_function(value) else value
+    return StandIn(path, value, "braze lacks it") if _is_function(value) and path not in _SHARED_FUNCTIONS else value
 
 
-def _original(name: str) -> ModuleType | None:
-    package, _, last = name.rpartition(".")
-    try:
-        return importlib.import_module("numpy" + name.removeprefix("braze"))
-    except ModuleNotFoundError:  # some, such as emath, are only attributes
-        value = getattr(numpy if package == "braze" else _original(package), last, None)
-        return value if inspect.ismodule(value) else None
+def _original(module: str) -> ModuleType:
+    return importlib.import_module("numpy" + module.removeprefix("braze"))
 
 
 class _Importer:
     """Makes `import braze.polynomial` work, for each public submodule that only NumPy has."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if not name.startswith("braze.") or "._" in name or (original := _original(name)) is None:
+        if not name.startswith("braze.") or "._" in name:
+            return None
+        try:
+            original = _original(name)
+        except ModuleNotFoundError:
             return None
         return ModuleSpec(name, self, loader_state=original, is_package=True)  # type: ignore[arg-type]
 

@@ -32,11 +32,12 @@ def _map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
 class RoundTrip:
     """The device arrays of one call, each with its copy on the host."""
 
-    def __init__(self, *, tracks_changes: bool = False, device: Any = None) -> None:
-        self._tracks_changes, self._device = tracks_changes, device
+    def __init__(self, *, tracks_changes: bool = False) -> None:
+        self._tracks_changes = tracks_changes
+        self._device: _core.Device | None = None
         self._copies: dict[int, numpy.ndarray] = {}
         self._sources: dict[int, Any] = {}
-        self._contents: list[tuple[_core.ndarray, numpy.ndarray, bytes]] = []
+        self._contents: list[tuple[Any, numpy.ndarray, bytes]] = []
 
     def to_host(self, value: Any) -> Any:
         """`value` with NumPy's arrays, scalars and ufuncs in place of braze's, at any depth."""
@@ -45,6 +46,10 @@ class RoundTrip:
     def to_device(self, value: Any) -> Any:
         """`value` with its plain numeric arrays on the device that the arguments came from."""
         return _map_leaves(self._upload, value)
+
+    def source_of(self, value: Any) -> Any:
+        """The argument that `value` is a copy of, or else `value`."""
+        return self._sources.get(id(value), value)
 
     def write_back(self) -> None:
         """Gives the device arrays whatever NumPy has written to their copies."""
@@ -56,7 +61,7 @@ class RoundTrip:
         if isinstance(value, _core.ufunc):
             return getattr(numpy, value.__name__)
         if isinstance(value, numpy.ndarray):
-            self._sources.setdefault(id(value), None)
+            self._sources[id(value)] = value
         if not isinstance(value, _core.array_base):
             return value
         self._device = self._device or value.device
@@ -71,15 +76,16 @@ class RoundTrip:
         return self._copies[id(value)]
 
     def _upload(self, value: Any) -> Any:
-        if id(value) in self._sources:  # an argument comes back as itself
-            source = self._sources[id(value)]
-            return value if source is None else source
+        if id(value) in self._sources:
+            return self.source_of(value)
         if type(value) is numpy.ndarray and fits_a_device(value.dtype):
             return _core.as_array(value, device=self._device)
         return value
 
 
 def on_host(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """`function` on host copies of its arguments. The result stays where it is."""
-    trip = RoundTrip()
-    return function(*trip.to_host(args), **trip.to_host(kwargs))
+    """`function` on host copies of its arguments. Changes to those are kept, and new results stay on the host."""
+    trip = RoundTrip(tracks_changes=True)
+    result = function(*trip.to_host(args), **trip.to_host(kwargs))
+    trip.write_back()
+    return _map_leaves(trip.source_of, result)

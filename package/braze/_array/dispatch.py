@@ -13,9 +13,7 @@ from braze import _core
 from braze._array.extend import extends
 from braze._fallback import StandIn, belongs_to_another_library, changes_host_array
 from braze._namespace.standard import API_VERSIONS
-from braze._round_trip import RoundTrip, on_host
-
-_ORDINARY = frozenset({_core.ndarray, _core.scalar, numpy.ndarray, float, int, *numpy.sctypeDict.values()})
+from braze._round_trip import on_host
 
 # Above that of NumPy's arrays and scalars, below those of sparse matrices and data frames.
 _core.array_base.__array_priority__ = 10.0
@@ -25,13 +23,12 @@ _core.array_base.__array_priority__ = 10.0
 def _counterpart(function: Any) -> Callable[..., Any]:
     """What braze has in place of one of NumPy's functions."""
     package, _, path = function.__module__.partition(".")
+    found = function
     if package == "numpy" and not path.startswith("_") and "._" not in path:
         found = getattr(importlib.import_module(f"braze.{path}") if path else braze, function.__name__, function)
-        if found is not function:
-            return found
-    name = f"{path}.{function.__name__}".lstrip(".")
-    # A function that braze shares with NumPy needs only attributes that device arrays have.
-    return function._implementation if vars(braze).get(name) is function else StandIn(name, function, "braze lacks it")
+    if found is function:
+        return StandIn(f"{path}.{function.__name__}".lstrip("."), function, "braze lacks it")
+    return found
 
 
 @functools.cache
@@ -53,26 +50,20 @@ class _Common:
 
     def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         outs = kwargs.get("out", ())
-        operands = (*inputs, *outs)
-        if not _ORDINARY.issuperset(map(type, operands)) and any(map(belongs_to_another_library, operands)):
+        if any(map(belongs_to_another_library, (*inputs, *outs))):
             return NotImplemented
         own = _ufunc_counterpart(ufunc, method)
         targets = inputs[:1] if method == "at" else outs
         if own is not None and not (targets and any(isinstance(target, numpy.ndarray) for target in targets)):
             return own(*inputs, **kwargs)
         # Another library's ufunc, or a result that is wanted on the host.
-        trip = RoundTrip(tracks_changes=bool(targets))
-        result = getattr(ufunc, method)(*trip.to_host(inputs), **trip.to_host(kwargs))
-        trip.write_back()
-        return trip.to_device(result) if targets else result
+        return on_host(getattr(ufunc, method), *inputs, **kwargs)
 
-    def __array_function__(self: Any, function: Any, types: Collection[type], args: Any, kwargs: Any) -> Any:
-        for kind in types:
-            if not issubclass(kind, _core.array_base) and (
-                kind.__array_function__ is not numpy.ndarray.__array_function__  # type: ignore[attr-defined]
-            ):
-                return NotImplemented
-        if changes_host_array(function.__name__, args):
+    def __array_function__(self: Any, function: Any, types: Collection[Any], args: Any, kwargs: Any) -> Any:
+        others = [kind for kind in types if kind is not numpy.ndarray and not issubclass(kind, _core.array_base)]
+        if any(kind.__array_function__ is not numpy.ndarray.__array_function__ for kind in others):
+            return NotImplemented
+        if others or changes_host_array(function.__name__, args):  # masked arrays and their kin are NumPy's job
             return on_host(function, *args, **kwargs)
         with self.device:  # for like=
             return _counterpart(function)(*args, **kwargs)

@@ -11,7 +11,7 @@ from braze._array.extend import extends
 __all__ = ["array2string", "array_repr", "array_str"]
 
 
-def _corners(a: Any, threshold: int | None = None, edgeitems: int | None = None) -> numpy.ndarray | None:
+def _corners(a: Any, threshold: Any = None, edgeitems: Any = None) -> numpy.ndarray | None:
     """A small array with the same summary as `a`; None if `a` is shown in full."""
     options = numpy.get_printoptions()
     threshold = options["threshold"] if threshold is None else threshold
@@ -25,7 +25,8 @@ def _corners(a: Any, threshold: int | None = None, edgeitems: int | None = None)
             steps += (2, (length - edge) * stride), (edge, stride)
         elif length > 1:
             steps.append((length, stride))
-    corners = _core.strided_view(a, *zip(*steps, strict=True))
+    shape, strides = zip(*steps, strict=True)
+    corners = _core.strided_view(a, shape, strides)
     return corners.get().reshape([min(length, 2 * edge) for length in a.shape])
 
 

@@ -1,4 +1,4 @@
-"""What a device scalar has because NumPy's scalars have it. Each of these waits for the value."""
+"""What a device scalar has because NumPy's scalars have it."""
 
 import math
 import numbers
@@ -14,6 +14,18 @@ numbers.Complex.register(scalar)
 
 @extends(scalar)
 class _Scalar:
+    def __setitem__(self: Any, key: Any, value: Any) -> None:
+        # The array API standard knows no scalars, and SciPy patches its results with `result[mask] = value`.
+        # No NumPy code does that to a scalar, so this one exception to immutability changes no NumPy answer.
+        if not (isinstance(key, _core.array_base) and key.dtype.kind == "b" and key.ndim == 0):
+            raise TypeError("a device scalar does not support item assignment")
+        changed = _core.copy(self)
+        changed[key] = value
+        _core.take_over(self, changed, False)
+
+    def __delitem__(self, key: Any) -> None:
+        raise TypeError("a device scalar does not support item deletion")
+
     def __round__(self: Any, ndigits: int | None = None) -> Any:
         value = host_scalar(self)
         return round(value) if ndigits is None else _core.as_array(round(value, ndigits), device=self.device)[()]

@@ -1,5 +1,7 @@
 """Questions about an array's shape and type. Only min_scalar_type, of a single number, waits for the device."""
 
+import functools
+import math
 from typing import Any
 
 import numpy
@@ -7,6 +9,7 @@ import numpy
 from braze import _core
 
 __all__ = [
+    "broadcast",
     "can_cast",
     "common_type",
     "iscomplexobj",
@@ -30,6 +33,38 @@ def _likeness(value: Any) -> Any:
 
 def _dtype_of(value: Any) -> Any:
     return value.dtype if isinstance(value, _core.array_base) else value
+
+
+class broadcast:
+    """The shape that arrays broadcast to, and an iterator over tuples of their elements."""
+
+    __module__ = "braze"
+
+    def __init__(self, *arrays: Any) -> None:
+        self._arrays = [part for a in arrays for part in (a._arrays if isinstance(a, broadcast) else [a])]
+        self.shape = numpy.broadcast_shapes(*map(shape, self._arrays))
+        self.nd = self.ndim = len(self.shape)
+        self.size, self.numiter, self.index = math.prod(self.shape), len(self._arrays), 0
+
+    @functools.cached_property
+    def iters(self) -> tuple[Any, ...]:
+        """A flat iterator over each array, broadcast."""
+        return tuple(_core.broadcast_to(a, self.shape).flat for a in self._arrays)
+
+    def reset(self) -> None:
+        """Go back to the first tuple."""
+        self.index = 0
+        for iterator in self.iters:
+            iterator.index = 0
+
+    def __iter__(self) -> "broadcast":
+        return self
+
+    def __next__(self) -> tuple[Any, ...]:
+        if self.index >= self.size:
+            raise StopIteration
+        self.index += 1
+        return tuple(map(next, self.iters))
 
 
 def ndim(a: Any) -> int:
