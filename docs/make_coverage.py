@@ -46,7 +46,8 @@ def survey() -> Iterator[tuple[str, dict[str, str]]]:
     """Each namespace or class, with the place of each of its names."""
     for path in MODULES:
         owner, original = (importlib.import_module(package + path) for package in ("braze", "numpy"))
-        names = [name for name in original.__all__ if name[0] != "_" and not inspect.ismodule(getattr(original, name))]
+        public = [name for name in getattr(original, "__all__", dir(original)) if name[0] != "_"]
+        names = [name for name in public if not inspect.ismodule(getattr(original, name))]
         yield "numpy" + path, {name: _place(owner, original, name) for name in names}
     for path in CLASSES:
         owner, original = (operator.attrgetter(path)(package) for package in (braze, numpy))

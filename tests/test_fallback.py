@@ -138,3 +138,5 @@ def test_a_numpy_array_as_out(program, monkeypatch):
 def test_results_go_where_the_operands_are():
     on_cpu = braze.asarray(X, device="cpu")
     assert braze.polynomial.polynomial.polyval(on_cpu, [1, 2]).device == "cpu"
+    assert braze.full(2, numpy.longdouble(1), float, device=on_cpu.device).device == "cpu"
+    assert braze.asarray(["x"], device=braze.Device()).tolist() == ["x"]

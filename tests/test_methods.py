@@ -32,6 +32,7 @@ CALLS = {
     "searchsorted": lambda xp, a: xp.arange(9).searchsorted(a, "right"),
     "take": lambda xp, a: (a.take([1, -1], 1), a.take(99, mode="clip")),
     "item": lambda xp, a: (a.item(7), a.T.item(-2), a.item(1, 2), a.item((3, -1)), a[:1, :1].item(), a[0].item(1)),
+    "data": lambda xp, a: (bytes(a.T.data), a.data.shape),
     "tolist": lambda xp, a: a.T.tolist(),
     "tobytes": lambda xp, a: [view.tobytes(order) for view in (a, a.T, a.T[::2]) for order in "CFAK"],
     "contains": lambda xp, a: (a[1, 1] in a, 0.5 in a, a[2] in a, None in a),
@@ -62,6 +63,7 @@ ERRORS = {
     "flat array out of range": lambda xp, a: a.T.flat[[0, -25]],
     "flat with two indices": lambda xp, a: a.flat[0, 0],
     "flat of floats": lambda xp, a: a.T.flat[xp.ones(2)],
+    "flat with a new axis": lambda xp, a: a.flat[None],
     "unknown flag": lambda xp, a: a.flags["Q"],
     "fixed flag": lambda xp, a: setattr(a.flags, "c_contiguous", False),
 }
@@ -80,7 +82,7 @@ def test_errors(name):
 
 
 def test_no_method_is_missing():
-    on_host_only = {"ctypes", "data"}
+    on_host_only = {"ctypes"}
     public = {name for name in dir(numpy.ndarray) if not name.startswith("_")}
     removed = {"itemset", "newbyteorder", "ptp", "tostring"}
     assert public - set(dir(braze.ndarray)) - removed == on_host_only

@@ -86,7 +86,7 @@ def test_errstate_governs_numpy():
 
 
 def test_show_config(capsys, device):
-    braze.show_config()
+    braze.__config__.show()
     assert f"default device  {device}" in capsys.readouterr().out
 
 

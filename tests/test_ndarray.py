@@ -207,5 +207,6 @@ def test_subclass():
 
     tagged = braze.arange(3).view(Tagged)
     assert type(tagged) is Tagged
+    assert repr(tagged) == "Tagged([0, 1, 2])"
     assert (tagged + 1).tolist() == [1, 2, 3]
     assert braze.ndarray[tuple[int], numpy.dtype].__origin__ is braze.ndarray

@@ -11,7 +11,6 @@ import numpy as _numpy
 from braze import _core, _mirrors
 from braze import fft as fft
 from braze import linalg as linalg
-from braze import random as random
 from braze._array.flat import flatiter as flatiter
 from braze._array.printing import *
 from braze._creation import arange as arange
@@ -39,6 +38,7 @@ __array_api_version__ = _API_VERSIONS[-1]
 
 if _TYPE_CHECKING:  # they follow the imports, and have no need of __all__
     from braze import lib as lib
+    from braze import random as random
     from braze import serialization as serialization
     from braze import testing as testing
 else:
@@ -52,4 +52,4 @@ def __getattr__(name: str) -> _Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *(name for name in dir(_numpy) if not name.startswith("_"))})
+    return sorted({*globals(), *_mirrors.submodules(), *(name for name in dir(_numpy) if not name.startswith("_"))})

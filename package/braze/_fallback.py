@@ -117,7 +117,8 @@ class StandIn:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if self._own is not None and (result := _into_host_arrays(self._own, args, kwargs)) is not None:
             return result
-        trip = RoundTrip(tracks_changes=True)
+        device = kwargs.pop("device", None)
+        trip = RoundTrip(tracks_changes=True, device=None if device is None else _core.Device(device))
         result = self.__wrapped__(*trip.to_host(args), **trip.to_host(kwargs))
         if not changes_host_array(self._name, args) and not any(map(belongs_to_another_library, args)):
             _report(self._name, self._reason)
@@ -138,9 +139,9 @@ class StandIn:
         return f"<function braze.{self._name}, which runs in NumPy>"
 
 
-def stand_in(name: str, reason: object) -> Callable[..., Any]:
-    """What takes over a call that braze's function with the dotted `name` has refused."""
-    function = _find(numpy, name)
+def stand_in(name: str, reason: object, function: Any = None) -> Callable[..., Any]:
+    """What takes over a call that braze's function with the dotted `name` has refused: `function`, or NumPy's."""
+    function = function or _find(numpy, name)
     if function is None:  # one of braze's own, whose caller falls back instead
         raise _core.Unsupported(str(reason))
     if name.startswith("ndarray."):  # NumPy's scalars have the methods too

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import inspect
+import pkgutil
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -20,8 +21,17 @@ def _is_function(value: Any) -> bool:
 
 
 @functools.cache
+def submodules() -> frozenset[str]:
+    """The public submodules that braze has of its own. Most are imported only on first use."""
+    names = (module.name for module in pkgutil.iter_modules(sys.modules["braze"].__path__))
+    return frozenset(name for name in names if not name.startswith("_")) | {"__config__"}
+
+
+@functools.cache
 def attribute(module: str, name: str) -> Any:
     """What stands for `name` in braze's `module`: a stand-in for a function, and a class or constant as it is."""
+    if module == "braze" and name in submodules():
+        return importlib.import_module(f"braze.{name}")
     if name.startswith("_"):
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
     value = getattr(_original(module), name)  # NumPy's error says what has replaced a name that is gone

@@ -11,7 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from braze import _core, _fallback, random
+import braze
+from braze import _core, _fallback
 
 
 @functools.cache
@@ -36,7 +37,7 @@ class Redirection:
         self._include, self._script, self._import = tuple(include), script, builtins.__import__
 
     def install(self) -> None:
-        random._share_state_with_numpy()
+        braze.random._share_state_with_numpy()
         builtins.__import__ = self
 
     def remove(self) -> None:

@@ -32,9 +32,8 @@ def _map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
 class RoundTrip:
     """The device arrays of one call, each with its copy on the host."""
 
-    def __init__(self, *, tracks_changes: bool = False) -> None:
-        self._tracks_changes = tracks_changes
-        self._device: _core.Device | None = None
+    def __init__(self, *, tracks_changes: bool = False, device: _core.Device | None = None) -> None:
+        self._tracks_changes, self._device = tracks_changes, device
         self._copies: dict[int, numpy.ndarray] = {}
         self._sources: dict[int, Any] = {}
         self._contents: list[tuple[Any, numpy.ndarray, bytes]] = []

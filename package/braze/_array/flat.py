@@ -66,6 +66,8 @@ class flatiter:
             if len(key) > 1:
                 raise IndexError(f"too many indices for a flat iterator: {len(key)}")
             key = key[0] if key else ...
+        if key is None:
+            raise IndexError("a flat iterator cannot be given a new axis")
         key = slice(None) if key is ... else key
         if base.ndim == 1 or base._c_contiguous:
             return base.reshape(-1), key
@@ -88,6 +90,8 @@ class flatiter:
     def __setitem__(self, key: Any, values: Any) -> None:
         if not self.base._writeable:
             raise ValueError("underlying array is read-only")
+        if isinstance(key, tuple) and not key:
+            raise IndexError("a flat iterator cannot be assigned to with an empty index")
         array, index = self._locate(key)
         if isinstance(key, int) or numpy.isscalar(values):
             array[index] = values

@@ -134,6 +134,11 @@ class _Common:
         return field if isinstance(self, ndarray) else field[()]
 
     @property
+    def data(self: Any) -> memoryview:
+        """A read-only buffer over a copy of the elements; waits for the device."""
+        return self.get().data.toreadonly()
+
+    @property
     def flags(self: Any) -> flagsobj:
         """Facts about the memory layout."""
         return flagsobj(self)

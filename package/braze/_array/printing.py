@@ -48,10 +48,13 @@ def array_repr(arr: Any, max_line_width: Any = None, precision: Any = None, supp
     """What `repr` gives for an array."""
     options = numpy.get_printoptions()
     corners = None if options.get("override_repr") else _corners(arr)
+    shown = numpy.asanyarray(arr) if corners is None else corners
+    if isinstance(arr, _core.ndarray) and type(arr) is not _core.ndarray:
+        shown = shown.view(type(type(arr).__name__, (numpy.ndarray,), {}))
     if corners is None:
-        return numpy.array_repr(numpy.asanyarray(arr), max_line_width, precision, suppress_small)
+        return numpy.array_repr(shown, max_line_width, precision, suppress_small)
     with numpy.printoptions(threshold=0, formatter=options["formatter"]):
-        text = numpy.array_repr(corners, max_line_width, precision, suppress_small)
+        text = numpy.array_repr(shown, max_line_width, precision, suppress_small)
     # Where NumPy names the shape, it has named that of the corners.
     parts = re.fullmatch(r"(.*\],)\s+shape=\(.*?\)(.*)", text, re.DOTALL)
     if parts is None:
@@ -59,7 +62,7 @@ def array_repr(arr: Any, max_line_width: Any = None, precision: Any = None, supp
     body, facts = parts[1], f"shape={arr.shape}{parts[2]}"
     width = options["linewidth"] if max_line_width is None else max_line_width
     fits = len(body.rpartition("\n")[2]) + len(facts) < width
-    return body + (" " if fits else "\n" + " " * len("array(")) + facts
+    return body + (" " if fits else "\n" + " " * (text.index("(") + 1)) + facts
 
 
 @extends(_core.ndarray)

@@ -1,0 +1,5 @@
+"""The older way to reach `show_config`."""
+
+from braze._namespace.config import show_config as show
+
+__all__ = ["show"]
