@@ -22,6 +22,7 @@ SHAPES = [
     ((1, 9), (9, 6)),
     ((6, 9), (9, 1)),
     ((6, 1), (1, 4)),
+    ((1, 20000), (20000, 1)),
     ((40, 3, 3), (40, 3, 3)),
     ((6, 4, 5), (5, 2)),
     ((4, 5), (6, 5, 2)),
@@ -92,7 +93,7 @@ def test_tiles(dtype, first, second, layouts, pieces):
 @pytest.mark.parametrize("route", [*ROUTES, "syrk"])
 @pytest.mark.parametrize("dtype", COMPLEXES)
 def test_conjugated_factors(route, dtype):
-    for first, second in [*SHAPES[:4], SHAPES[8]]:
+    for first, second in [*SHAPES[:4], SHAPES[9]]:
         a, b = sample(first, dtype), sample(second, dtype, 1)
         for lay in LAYOUTS["c"], LAYOUTS["transposed"]:
             for flags in [(True, False), (False, True), (True, True)]:
@@ -108,10 +109,10 @@ def check_gram(route, a, layout, conjugate, pieces=0):
     numpy.testing.assert_array_equal(got.get(), reflect(got.get()))
 
 
-@pytest.mark.parametrize("route", ["best", "tiles", "gemm", "syrk"])
+@pytest.mark.parametrize("route", ["best", "tiles", "gemm", "syrk", "panels", "widened"])
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", *COMPLEXES])
 def test_one_array_on_both_sides_is_exactly_symmetric(route, dtype):
-    for shape in [(200, 45), (3, 130, 34), (1, 5)]:
+    for shape in [(200, 45), (2, 40, 140), (1, 5)]:
         for layout in ["c", "transposed", "spaced"]:
             for conjugate in {False, dtype in COMPLEXES}:
                 check_gram(route, sample(shape, dtype), layout, conjugate)
@@ -153,7 +154,7 @@ def extra_memory(compute):
 @pytest.mark.parametrize("dtype", ["int32", "float64"])
 def test_no_copies_and_no_outer_product(configure, fuse, dtype):
     configure(fuse=fuse)
-    a, b = braze.ones((700, 800), dtype)[50:, 100:], braze.ones((650, 300), dtype)
+    a, b = braze.ones((250, 1100), dtype)[50:, 100:], braze.ones((200, 600), dtype)
     assert extra_memory(lambda: a.T @ b) < b.nbytes / 2
     assert extra_memory(lambda: a @ a[0]) < (a.nbytes / 4 if fuse else a.nbytes * 1.1)
 

@@ -85,7 +85,8 @@ typedef enum {
     BZ_IN_TILES, /* the slot `multiply` */
     BZ_BY_GEMM,
     BZ_BY_SYRK,
-    BZ_WIDENED, /* single precision in double, a block at a time */
+    BZ_IN_PANELS, /* a triangle, as a few gemms of falling height */
+    BZ_WIDENED,   /* single precision in double, a block at a time */
 } bz_route;
 
 /* The most memory that each of the three blocks of a widened product takes. */
@@ -102,6 +103,8 @@ struct bz_blas {
     /* The device's own kernel, for any dtype. */
     int (*multiply)(bz_device *device, const bz_stacks *stacks);
     bool takes_half; /* gemm and multiply read and write float16, and add in float32 */
+    /* Sums up to this long are added in one order for all of c, so a real a @ a.T needs no mirroring. */
+    int64_t uniform_depth;
 
     /* These two look at shapes alone, and need no lock. A route is on the tape only if it is small or `fuses`. */
     bz_route (*route)(bz_device *device, const bz_stacks *stacks, bool fuses);

@@ -3,24 +3,49 @@
 #include "cuda/products.h"
 
 enum {
-    TAPE_TERMS = 1 << 19,
+    TAPE_TERMS = 1 << 16,
+    /* The tiled kernel is compiled for each small shape, which is not worth it for one product of fewer terms. */
+    COMPILED_TERMS = 1 << 22,
+    TINY_SIDE = 8,
     SMALL_SIDE = 16,
-    SYRK_SIDE = 1024,
+    SYRK_SIDE = 1536, /* syrk never splits a sum, so a smaller triangle leaves multiprocessors idle */
     SYRK_DEPTH = 256,
-    WIDENED_SIDE = 2048,
+    PANELS_SIDE = 256,
+    PANELS_DEPTH = 16 << 10,
+    WIDENED_SIDE = 1024,
+    WIDENED_MEAN_SIDE = 1500,
+    WIDENED_COMPLEX_SIDE = 2048,
     HOPPER = 90,
+    BLOCKS_PER_MULTIPROCESSOR = 4,
+    UNSPLIT_SUM = 128, /* cuBLAS cuts up no sum this short */
     SHORTEST_PIECE = 128,
-    SHORTEST_GEMM_PIECE = 1024,
-    GEMM_TILE = 128,
+    SPLIT_GEMM_SIDE = 48, /* cuBLAS itself splits the sums of larger results well */
+    SHORTEST_GEMM_PIECE = 512,
 };
+
+/* cuBLAS's tiles are 32 or more a side, and it spends as long on a nearly empty one as on a full one. */
+static bool suits_tiles(const bz_stacks *stacks)
+{
+    const int64_t shorter = bz_min(stacks->m, stacks->n), longer = bz_max(stacks->m, stacks->n), k = stacks->k;
+    if (stacks->count == 1 && shorter * longer < COMPILED_TERMS / k)
+        return false;
+    if (stacks->count > 1 && longer <= (bz_itemsize(stacks->dtype) <= 4 ? 28 : 20))
+        return true;
+    return longer <= TINY_SIDE || (shorter <= SMALL_SIDE && k <= SMALL_SIDE) ||
+           (shorter <= TINY_SIDE && k <= (int64_t)2 * SMALL_SIDE);
+}
 
 /* Only Hopper's float64 tensor cores outrun its float32 units. */
 static bool gains_from_widening(bz_device *device, const bz_stacks *stacks)
 {
     const bz_gpu *gpu = bz_gpu_of(device);
-    const int64_t longest_sum = BZ_WIDENED_BYTES / (2 * (int64_t)bz_itemsize(stacks->dtype) * WIDENED_SIDE);
+    const int64_t m = stacks->m, n = stacks->n, k = stacks->k;
+    const int64_t side = stacks->dtype == BZ_F32 ? WIDENED_SIDE : WIDENED_COMPLEX_SIDE;
+    /* The blocks of a longer sum would be too thin. */
+    const int64_t longest_sum = BZ_WIDENED_BYTES / (2 * side * bz_itemsize(stacks->dtype));
     if (gpu->architecture != HOPPER || gpu->double_slowdown > 2 || bz_real_dtype(stacks->dtype) != BZ_F32 ||
-        bz_min(bz_min(stacks->m, stacks->n), stacks->k) < WIDENED_SIDE || stacks->k > longest_sum)
+        bz_min(bz_min(m, n), k) < side || k > longest_sum ||
+        m * n < (int64_t)WIDENED_MEAN_SIDE * WIDENED_MEAN_SIDE * WIDENED_MEAN_SIDE / k)
         return false;
     /* The blocks must be a small part of the memory that is left. */
     return device->total_bytes - device->pool.used_bytes > (size_t)16 * BZ_WIDENED_BYTES;
@@ -28,26 +53,30 @@ static bool gains_from_widening(bz_device *device, const bz_stacks *stacks)
 
 static bz_route route(bz_device *device, const bz_stacks *stacks, bool fuses)
 {
-    const int64_t m = stacks->m, n = stacks->n, k = stacks->k;
-    if (stacks->count * m * n <= TAPE_TERMS / k || k == 1 || (fuses && (m == 1 || n == 1)))
+    const int64_t m = stacks->m, n = stacks->n, k = stacks->k, results = stacks->count * m * n;
+    if (results <= TAPE_TERMS / k || k == 1)
         return BZ_ON_TAPE;
-    const int small_sides = (m <= SMALL_SIDE) + (n <= SMALL_SIDE) + (k <= SMALL_SIDE);
-    if (bz_is_integer(stacks->dtype) || small_sides >= 2)
+    /* A reduction reads short rows at two thirds of the speed of memory. */
+    if (fuses && (m == 1 || n == 1))
+        return m * n > 1 && k <= SMALL_SIDE && results >= COMPILED_TERMS / k ? BZ_IN_TILES : BZ_ON_TAPE;
+    if (bz_is_integer(stacks->dtype) || suits_tiles(stacks))
         return BZ_IN_TILES;
-    if (stacks->gram && stacks->dtype > BZ_F16 && n >= SYRK_SIDE && k >= SYRK_DEPTH)
-        return BZ_BY_SYRK;
-    return gains_from_widening(device, stacks) ? BZ_WIDENED : BZ_BY_GEMM;
+    const bool halves = stacks->gram && stacks->dtype > BZ_F16;
+    if (halves && n < SYRK_SIDE)
+        return n >= PANELS_SIDE && k * stacks->count >= PANELS_DEPTH && k >= SYRK_DEPTH ? BZ_IN_PANELS : BZ_BY_GEMM;
+    if (gains_from_widening(device, stacks))
+        return BZ_WIDENED;
+    return halves && k >= SYRK_DEPTH ? BZ_BY_SYRK : BZ_BY_GEMM;
 }
 
 static int64_t pieces(bz_device *device, const bz_stacks *stacks, bz_route taken)
 {
-    const int multiprocessors = bz_gpu_of(device)->multiprocessors;
+    const int blocks = BLOCKS_PER_MULTIPROCESSOR * bz_gpu_of(device)->multiprocessors;
     if (taken == BZ_IN_TILES)
-        return bz_min((int64_t)(4 * multiprocessors / bz_cuda_multiply_blocks(stacks)), stacks->k / SHORTEST_PIECE);
-    const int64_t blocks = bz_ceil_div(stacks->m, GEMM_TILE) * bz_ceil_div(stacks->n, GEMM_TILE) * stacks->count;
-    return stacks->dtype <= BZ_F16 || stacks->k < 16 * SHORTEST_GEMM_PIECE
-               ? 1
-               : bz_min(multiprocessors / blocks, stacks->k / SHORTEST_GEMM_PIECE);
+        return bz_min((int64_t)(blocks / bz_cuda_multiply_blocks(stacks)), stacks->k / SHORTEST_PIECE);
+    const bool few_and_long = bz_max(stacks->m, stacks->n) <= SPLIT_GEMM_SIDE && stacks->dtype > BZ_F16 &&
+                              stacks->k * stacks->count >= (int64_t)blocks * SHORTEST_GEMM_PIECE;
+    return few_and_long ? bz_min(blocks / stacks->count, stacks->k / SHORTEST_GEMM_PIECE) : 1;
 }
 
 const struct bz_blas bz_cuda_blas = {
@@ -57,6 +86,7 @@ const struct bz_blas bz_cuda_blas = {
     .mirror = bz_cuda_mirror,
     .multiply = bz_cuda_multiply,
     .takes_half = true,
+    .uniform_depth = UNSPLIT_SUM,
     .route = route,
     .pieces = pieces,
 };

@@ -6,9 +6,10 @@
 #include "shared/products.h"
 
 enum {
-    WHOLE_SIDE = 32,        /* a side up to this long is one tile, of just that length */
-    THREAD_SIDE = 4,        /* of the results that one thread holds */
-    INPUT_BYTES = 24 << 10, /* of a block's tiles of a and b, which wait in registers */
+    WHOLE_SIDE = 32,             /* a side up to this long is one tile, of just that length */
+    THREAD_SIDE = 4,             /* of the results that one thread holds */
+    INPUT_BYTES = 24 << 10,      /* of a block's tiles of a and b, which wait in registers */
+    LONG_INPUT_BYTES = 38 << 10, /* the same for one tile of a skinny matrix */
     RESULT_BYTES = 36 << 10,
 };
 
@@ -22,9 +23,9 @@ static int share_of(int side) { return (int)bz_ceil_div(side, threads_along(side
 static int padded(int height, int width) { return height * (width | 1) | 1; }
 
 /* How many such tiles one block has room for. Narrow elements take a whole register. */
-static int capacity(tiling tile, int itemsize)
+static int capacity(tiling tile, int itemsize, int input_bytes)
 {
-    const int for_inputs = INPUT_BYTES / ((int)bz_max(itemsize, 4) * (padded(tile.m, tile.k) + padded(tile.k, tile.n)));
+    const int for_inputs = input_bytes / ((int)bz_max(itemsize, 4) * (padded(tile.m, tile.k) + padded(tile.k, tile.n)));
     const int for_results = RESULT_BYTES / (itemsize * padded(tile.m, tile.n));
     return (int)bz_min(PRODUCT_THREADS / (threads_along(tile.m) * threads_along(tile.n)),
                        bz_min(for_inputs, for_results));
@@ -37,16 +38,16 @@ static tiling choose_tiling(const bz_stacks *stacks)
     /* Large matrices gain more from wide tiles than from deep ones. */
     if (stacks->k > WHOLE_SIDE || (stacks->k > WHOLE_SIDE / 2 && bz_min(stacks->m, stacks->n) > WHOLE_SIDE))
         tile.k = WHOLE_SIDE / 2;
-    while (capacity(tile, itemsize) == 0)
+    while (capacity(tile, itemsize, INPUT_BYTES) == 0)
         tile.k = (int)bz_pow2_ceil(tile.k) / 2;
     while (tile.m < stacks->m || tile.n < stacks->n) {
         tiling larger = tile;
         *(tile.n < stacks->n && (tile.n <= tile.m || tile.m >= stacks->m) ? &larger.n : &larger.m) *= 2;
-        if (capacity(larger, itemsize) == 0)
+        if (capacity(larger, itemsize, tile.k == stacks->k ? LONG_INPUT_BYTES : INPUT_BYTES) == 0)
             break;
         tile = larger;
     }
-    tile.group = capacity(tile, itemsize);
+    tile.group = (int)bz_max(capacity(tile, itemsize, INPUT_BYTES), 1);
     return tile;
 }
 

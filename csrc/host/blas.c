@@ -2,14 +2,18 @@
 #include "host/products.h"
 #include "host/scipy.h"
 
-/* Below this many multiplications, calling BLAS costs more than a matrix product does. */
-enum { TINY_PRODUCT = 256 };
+enum {
+    TINY_PRODUCT = 256,    /* below this many multiplications, calling BLAS costs more than the product does */
+    LONG_VECTOR = 1 << 14, /* from here on, BLAS's single pass gains more than fusing does */
+};
 
 typedef const char *flag;
 typedef const int *size;
 typedef const void *input;
 typedef void gemm_routine(flag op_a, flag op_b, size m, size n, size k, input alpha, input a, size lda, input b,
                           size ldb, input beta, void *c, size ldc);
+typedef float sdot_routine(size n, input x, size x_step, input y, size y_step);
+typedef double ddot_routine(size n, input x, size x_step, input y, size y_step);
 typedef void gemv_routine(flag op, size m, size n, input alpha, input a, size lda, input x, size x_step, input beta,
                           void *y, size y_step);
 typedef void syrk_routine(flag triangle, flag op, size n, size k, input alpha, input a, size lda, input beta, void *c,
@@ -41,6 +45,23 @@ static void *find_routine(const bz_gemm *call, const char *name, arguments *args
     return bz_scipy_routine("blas", call->dtype, name);
 }
 
+/* For a real c of one element, which is only to be written. */
+static int dot(const bz_gemm *call)
+{
+    arguments args;
+    void *routine = find_routine(call, "dot", &args);
+    if (routine == NULL)
+        return -1;
+    const int x_step = call->a.op == 'N' ? args.lda : 1, y_step = call->b.op == 'N' ? 1 : args.ldb;
+    PyThreadState *thread = bz_begin_long_work(args.work);
+    if (call->dtype == BZ_F32)
+        *(float *)call->c.data = ((sdot_routine *)routine)(&args.k, call->a.data, &x_step, call->b.data, &y_step);
+    else
+        *(double *)call->c.data = ((ddot_routine *)routine)(&args.k, call->a.data, &x_step, call->b.data, &y_step);
+    bz_end_long_work(thread);
+    return 0;
+}
+
 /* For a c of one column, or else of one row, which is then read as c.T = op(b).T @ op(a).T. */
 static int gemv(const bz_gemm *call)
 {
@@ -65,6 +86,8 @@ static int gemv(const bz_gemm *call)
 static int gemm(bz_device *device, const bz_gemm *call)
 {
     (void)device;
+    if (call->m * call->n * call->count == 1 && call->alpha == 1 && call->beta == 0 && !bz_is_complex(call->dtype))
+        return dot(call);
     if (call->b.op != 'C' && (call->n == 1 || (call->m == 1 && call->a.op != 'C')))
         return gemv(call);
     arguments args;
@@ -117,6 +140,10 @@ static bz_route route(bz_device *device, const bz_stacks *stacks, bool fuses)
 {
     (void)device;
     const int64_t results = stacks->m * stacks->n;
+    const bool real = stacks->dtype == BZ_F32 || stacks->dtype == BZ_F64;
+    if (real && results * stacks->count == 1 && stacks->k >= LONG_VECTOR && stacks->k <= INT_MAX &&
+        stacks->a.column == stacks->c.column && stacks->b.row == stacks->c.column)
+        return BZ_BY_GEMM;
     if (!stacks->gram && (stacks->k == 1 || (results == 1 && fuses)))
         return BZ_ON_TAPE;
     if (!bz_is_inexact(stacks->dtype) || (results <= TINY_PRODUCT / stacks->k && !bz_is_complex(stacks->dtype)))

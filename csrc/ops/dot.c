@@ -98,7 +98,9 @@ static bz_array *multiply_widened(const bz_factor *factors, const bz_stacks *sta
     for (int64_t j = 0; j < stacks->n && c != NULL; j += columns) {
         BZ_AUTO bz_array *b = widened_part(factors[1].array, 1, j, columns, wide);
         for (int64_t i = 0; i < stacks->m; i += rows) {
-            BZ_AUTO bz_array *a = widened_part(factors[0].array, 0, i, rows, wide);
+
+            BZ_AUTO bz_array *a =
+                stacks->gram ? bz_transpose(b, NULL) : widened_part(factors[0].array, 0, i, rows, wide);
             BZ_AUTO bz_array *block = bz_matmul_conjugated(a, factors[0].conjugated, b, factors[1].conjugated);
             if (block == NULL)
                 return NULL;
@@ -119,9 +121,13 @@ static bool can_serve(bz_route route, const bz_factor *factors, const bz_stacks 
     case BZ_BY_GEMM:
         return !bz_is_integer(stacks->dtype);
     case BZ_BY_SYRK:
+    case BZ_IN_PANELS:
         return stacks->gram && !bz_is_integer(stacks->dtype);
     case BZ_WIDENED:
-        return bz_real_dtype(stacks->dtype) == BZ_F32 && !stacks->gram && !factors[0].vectors && !factors[1].vectors &&
+        /* Blocks on opposite sides of the diagonal could round differently. */
+        if (stacks->gram && bz_max(stacks->n, stacks->k) > BZ_WIDENED_BYTES / (2 * stacks->c.row))
+            return false;
+        return bz_real_dtype(stacks->dtype) == BZ_F32 && !factors[0].vectors && !factors[1].vectors &&
                factors[0].array->ndim == 2 && factors[1].array->ndim == 2;
     default:
         return false;
@@ -149,13 +155,22 @@ bz_array *bz_multiply(const bz_multiplication *given)
     bz_describe_stacks(job.factors, &shape, dtype, &stacks);
     if (!can_serve(job.route, job.factors, &stacks))
         job.route = blas->route(device, &stacks, bz_engine.fuse);
+
     /* The terms take one axis more than the result. */
-    if (job.route == BZ_ON_TAPE && shape.ndim < BZ_MAXDIMS)
+    if (job.route == BZ_ON_TAPE && shape.ndim == BZ_MAXDIMS)
+        job.route = BZ_IN_TILES;
+    if (job.route == BZ_ON_TAPE)
         return multiply_on_tape(job.factors, dtype);
-    if (job.route == BZ_WIDENED && can_serve(job.route, job.factors, &stacks))
-        return multiply_widened(job.factors, &stacks);
-    job.route = job.route == BZ_ON_TAPE ? BZ_IN_TILES : job.route == BZ_WIDENED ? BZ_BY_GEMM : job.route;
-    if (job.route == BZ_BY_SYRK)
+    if (job.route == BZ_WIDENED) {
+        bz_array *c = can_serve(job.route, job.factors, &stacks) ? multiply_widened(job.factors, &stacks) : NULL;
+        if (c != NULL || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_MemoryError)))
+            return c;
+        /* Blocks do not suit the operands, or something else holds the memory that they need. */
+        PyErr_Clear();
+        job.route = stacks.gram ? BZ_BY_SYRK : BZ_BY_GEMM;
+    }
+
+    if (job.route == BZ_BY_SYRK || job.route == BZ_IN_PANELS)
         job.pieces = 1;
     else if (job.pieces == 0 && blas->pieces != NULL)
         job.pieces = blas->pieces(device, &stacks, job.route);

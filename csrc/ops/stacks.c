@@ -6,9 +6,11 @@
 #include "ops/reduce.h"
 
 enum {
-    TILED_RUN = 32,    /* neighbouring matrices that are enough to fill a block of the tiled kernel */
-    UNSPLIT_SUM = 128, /* no library cuts up a sum this short, so all its elements are added in one order */
+    TILED_RUN = 32, /* neighbouring matrices that are enough to fill a block of the tiled kernel */
+
     PIECE_ALIGNMENT = 32,
+    PANELS = 4,
+    PANEL_ALIGNMENT = 128,
 };
 
 static bool is_gram(const bz_factor *factors)
@@ -204,6 +206,24 @@ typedef struct {
     bool conjugate_a, conjugate_b;
 } method;
 
+/* Covers the lower triangle of a square c with panels of columns, each from the diagonal down. */
+static int gemm_in_panels(bz_device *device, const bz_gemm *whole)
+{
+    const int64_t width = bz_round_up(bz_ceil_div(whole->n, PANELS), PANEL_ALIGNMENT);
+    for (int64_t start = 0; start < whole->n; start += width) {
+        const int64_t shift = start * bz_itemsize(whole->dtype);
+        bz_gemm call = *whole;
+        call.m -= start;
+        call.n = bz_min(width, call.m);
+        call.a.data = (char *)call.a.data + shift * (call.a.op == 'N' ? 1 : call.a.lead);
+        call.b.data = (char *)call.b.data + shift * (call.b.op == 'N' ? call.b.lead : 1);
+        call.c.data = (char *)call.c.data + shift * (1 + call.c.lead);
+        if (device->backend->blas->gemm(device, &call) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int run(const method *how, bz_stacks *stacks)
 {
     const struct bz_blas *blas = how->device->backend->blas;
@@ -220,12 +240,16 @@ static int run(const method *how, bz_stacks *stacks)
         call.a.op = 'C';
     if (how->conjugate_a)
         call.b.op = 'C';
-    const bool half = how->route == BZ_BY_SYRK && stacks->gram && (call.a.op == 'N') != (call.b.op == 'N');
+    /* A factor that had to be conjugated in a copy is no longer the other's transpose. */
+    const bool symmetric = stacks->gram && (call.a.op == 'N') != (call.b.op == 'N');
+    __auto_type routine = how->route == BZ_IN_PANELS              ? gemm_in_panels
+                          : how->route == BZ_BY_SYRK && symmetric ? blas->syrk
+                                                                  : blas->gemm;
     for (int64_t part = 0; part < stacks->count / call.count; part++) {
         call.a.data = bz_stack_part(stacks, &stacks->b, 1, part);
         call.b.data = bz_stack_part(stacks, &stacks->a, 1, part);
         call.c.data = bz_stack_part(stacks, &stacks->c, 1, part);
-        if ((half ? blas->syrk : blas->gemm)(how->device, &call) < 0)
+        if (routine(how->device, &call) < 0)
             return -1;
     }
     return 0;
@@ -299,17 +323,17 @@ static int mirror(bz_array *c, bool conjugate)
 bz_array *bz_multiply_in_memory(const bz_multiplication *job, const bz_shape *shape, bz_dtype dtype)
 {
     const bz_array *a = job->factors[0].array;
+    const struct bz_blas *blas = bz_device_of(a)->backend->blas;
     /* A library counts the pairs that are both true, and no rounding brings a count back to zero. */
     bz_dtype working = dtype == BZ_BOOL && job->route != BZ_IN_TILES ? BZ_F16 : dtype;
-    if (working == BZ_F16 &&
-        (!bz_device_of(a)->backend->blas->takes_half || job->pieces > 1 || job->route == BZ_BY_SYRK))
+    if (working == BZ_F16 && (!blas->takes_half || job->pieces > 1 || job->route == BZ_BY_SYRK))
         working = BZ_F32;
     bz_multiplication own = *job;
     own.out = working == dtype ? job->out : NULL;
     BZ_AUTO bz_array *c = compute(own, shape, working);
     const bool comes_symmetric =
         !bz_is_complex(dtype) &&
-        (job->route == BZ_IN_TILES || (job->route == BZ_BY_GEMM && a->shape[a->ndim - 1] <= UNSPLIT_SUM));
+        (job->route == BZ_IN_TILES || (job->route == BZ_BY_GEMM && a->shape[a->ndim - 1] <= blas->uniform_depth));
     if (c != NULL && !comes_symmetric && is_gram(job->factors) &&
         mirror(c, job->factors[0].conjugated != job->factors[1].conjugated) < 0)
         return NULL;

@@ -8,5 +8,5 @@
  * both. Addresses are good only if the factors are realized, and c has none yet. */
 bool bz_describe_stacks(const bz_factor *factors, const bz_shape *shape, bz_dtype dtype, bz_stacks *stacks);
 
-/* By the job's route, which is tiles, gemm or syrk. Copies only those factors that the route cannot address. */
+/* By the job's route, which is not the tape or widening. Copies only those factors that the route cannot address. */
 bz_array *bz_multiply_in_memory(const bz_multiplication *job, const bz_shape *shape, bz_dtype dtype);

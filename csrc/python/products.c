@@ -112,8 +112,9 @@ static PyObject *vecmat(PyObject *const *args) { return call_gufunc("vecmat", CO
 
 static int parse_route(PyObject *object, bz_route *route)
 {
-    static const char *const names[] = {[BZ_BEST_ROUTE] = "best", [BZ_ON_TAPE] = "tape", [BZ_IN_TILES] = "tiles",
-                                        [BZ_BY_GEMM] = "gemm",    [BZ_BY_SYRK] = "syrk", [BZ_WIDENED] = "widened"};
+    static const char *const names[] = {
+        [BZ_BEST_ROUTE] = "best", [BZ_ON_TAPE] = "tape",     [BZ_IN_TILES] = "tiles", [BZ_BY_GEMM] = "gemm",
+        [BZ_BY_SYRK] = "syrk",    [BZ_IN_PANELS] = "panels", [BZ_WIDENED] = "widened"};
     for (int i = 0; i < BZ_LENGTH(names) && PyUnicode_Check(object); i++) {
         if (PyUnicode_CompareWithASCIIString(object, names[i]) == 0) {
             *route = i;

@@ -80,7 +80,7 @@ def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axi
     if axis is not None:
         axisa = axisb = axisc = axis
     if a.ndim == 0 or b.ndim == 0:
-        raise ValueError("cross: at least one array has zero dimension")
+        raise ValueError(f"cross: Input arrays must be at least 1-dimensional, but have shapes {a.shape} and {b.shape}")
     axisa, axisb = normalize_axis_index(axisa, a.ndim, "axisa"), normalize_axis_index(axisb, b.ndim, "axisb")
     u, v = _components(a, axisa), _components(b, axisb)
     parts = [u[i] * v[j] - u[j] * v[i] for i, j in ((1, 2), (2, 0), (0, 1))]
