@@ -36,6 +36,7 @@ import braze
     np.r_["0,2", v, w], np.r_["0,2,0", v, w], np.r_["1,3,-2", v, w], np.c_[v, w], np.c_[m, i[:4]], np.c_[[[1, 2]], 0]
     np.ix_([0, 1], i), np.ix_(b[0], []), m[np.ix_([0, 2], b[1])]
     np.array([[v.min(), 0], [1.5, v.max()]]), np.array([v, w]), np.array((v, list(range(7)), numpy.ones(7, "f4")))
+    np.array([1, z, v[0]]), np.array([[1, 2], v[:2]]), np.array([True, n[0, 0]])
     np.array([n[0, 0], numpy.int8(1), True]), np.array([f[0, 0], 1.0]), np.array([v[0], 2.7], "i1"), np.array([e, e])
     np.array([m[:2, :2], [[1, z], (3, 4j)], [v[:2], range(2)]]), np.array([[[z]]]), np.array([*v] * 200)
     np.ndarray((2, 3), "i2").shape, np.ndarray((2, 3), order="F").strides, np.ndarray(2, "i4", bytes(range(8)))

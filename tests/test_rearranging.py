@@ -12,7 +12,7 @@ import braze
     np.concatenate([v, i, [1j]]), np.concatenate((m, n, e)), np.concatenate([t, t[..., :1]], -1), np.concatenate(t)
     np.concatenate([m, z, t], None), np.concatenate([n, n], dtype="f4"), np.concat([m], dtype="i1", casting="unsafe")
     2.3+ np.concatenate([f, 2.0], None)
-    np.concatenate([m.T, m.T], 1).strides, np.concatenate([m.T, m.T.copy()]).strides, np.stack([m.T, m.T]).shape
+    np.concatenate([m.T, m.T], 1).strides, np.concatenate([m.T, m.T.copy()]).strides, np.stack([m.T, m.T]).strides
     np.concatenate([w[4:], w[:4]], out=v) is v
     np.stack([v, w]), np.stack([m, n, f], -1), np.stack([z, 1]), np.stack([m[1, 1:]] * 4, 1, out=q), np.stack([e, e], 1)
     np.vstack([v, w]), np.vstack([m, i]), np.hstack([z, v, 2]), np.hstack([m, q]), np.dstack([m, n]), np.dstack([v, w])
@@ -137,6 +137,14 @@ def test_pad_odd_reflections(mode):
 def test_joining_into_one_of_the_parts():
     a = braze.arange(5)
     assert braze.concatenate([a[3:], a[:3]], out=a).tolist() == [3, 4, 0, 1, 2]
+
+
+@pytest.mark.emulated
+def test_a_rolled_stencil_is_one_kernel():
+    u = braze.asarray(sample(5000))
+    result = braze.roll(u, 1) + braze.roll(u, -1) - 2 * u
+    assert len(braze._core.pending_kernels(result)) == 1
+    check_line("np.roll(x, 1) + np.roll(x, -1) - 2 * x", x=sample(5000))
 
 
 def test_many_parts():

@@ -54,7 +54,7 @@ def test_exact(line):
     np.take(v, n)
     np.take(v, w)
     np.take(e, [0], 0, mode="wrap")
-    np.take(v, i, mode="reflect")
+    2.3+ np.take(v, i, mode="reflect")
     np.take(v, i, out=w)
     np.take_along_axis(m, n, 0)
     np.take_along_axis(m, i, 0)

@@ -135,6 +135,8 @@ def stack(arrays: Any, axis: int = 0, out: Any = None, *, dtype: Any = None, cas
         raise ValueError(f"stack: all input arrays must have the same shape, not {sorted(shapes)[:4]}")
     shape = shapes.pop()
     axis = normalize_axis_index(axis, len(shape) + 1)
+    if not parts[0]._c_contiguous:  # the general route keeps their memory order
+        return _join([part[along(axis, None)] for part in parts], axis, out, dtype, casting)
     result = _room("stack", parts, (*shape[:axis], len(parts), *shape[axis:]), out, dtype, casting)
     layers = result if axis == 0 else moveaxis(result, axis, 0)
     for position, part in enumerate(parts):

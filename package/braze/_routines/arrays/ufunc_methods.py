@@ -23,7 +23,7 @@ from braze._routines.arrays.arguments import (
     writable,
 )
 from braze._routines.arrays.repeating import owners
-from braze._routines.arrays.taking import as_indices
+from braze._routines.arrays.taking import as_indices, check_range
 from braze._sequential import rehearse, require_few_steps, sole_axis, sole_output
 
 _EXTREMES = {"maximum", "minimum", "fmax", "fmin"}
@@ -104,10 +104,19 @@ def _rounds(places: ndarray) -> list[ndarray]:
     return braze.split(get_unchecked(order, by_round), cuts)
 
 
+def _coordinates(a: ndarray, key: Any) -> list[ndarray]:
+    """The index along each axis of every element that `key` selects."""
+    if a.ndim == 1 and isinstance(key, list | ndarray | numpy.ndarray):
+        places = beside(a, key)
+        if places.size and places.dtype.kind in "iu":  # spares numbering the whole axis
+            check_range("at", places, a.size)
+            return [places.astype(numpy.intp, copy=False) % a.size]
+    return [_core.broadcast_to(positions(a, d, length), a.shape)[key] for d, length in enumerate(a.shape)]
+
+
 def _update_in_order(ufunc: Any, a: ndarray, key: Any, operands: list[Any]) -> None:
-    # Indexing each axis's own numbers turns any key into plain coordinates.
     a, key = (a, key) if a.ndim else (a[None], (0, *key) if isinstance(key, tuple) else (0, key))
-    selected = [_core.broadcast_to(positions(a, d, length), a.shape)[key] for d, length in enumerate(a.shape)]
+    selected = _coordinates(a, key)
     operands = [_core.broadcast_to(beside(a, value), selected[0].shape).flatten() for value in operands]
     coordinates = [index.reshape(-1) for index in selected]
     places = coordinates[0]

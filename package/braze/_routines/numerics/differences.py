@@ -153,8 +153,8 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
 def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * math.pi) -> ndarray:
     """`p` with whole periods added so that no step along `axis` exceeds `discont`, or half a period."""
     p = as_array(p)
-    steps = diff(p, axis=axis)
-    dtype = promoted(steps, period)
+    dtype = promoted(p, period)
+    steps = diff(p.astype(dtype, copy=False), axis=axis)
     if dtype.kind == "u":
         raise TypeError(f"unwrap: {dtype} cannot hold steps of either sign")
     half = period // 2 if dtype.kind in "iu" else period / 2
