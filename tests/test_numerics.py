@@ -4,6 +4,8 @@ import pytest
 from oracle import DTYPES, sample
 from tables import check_line, check_line_raises, table
 
+import braze
+
 
 @table("""
     np.clip(m, -0.5, i), np.clip(n, None, 3), np.clip(f, 0, None)
@@ -110,6 +112,12 @@ def test_to_rounding(line):
 """)
 def test_refuses(line):
     check_line_raises(line)
+
+
+@pytest.mark.parametrize("name", ["round", "clip", "take", "repeat"])
+def test_another_library_gets_the_call(name):
+    column = type("Column", (), {"__array_ufunc__": None, name: lambda self, *args, **kwargs: args})()
+    assert getattr(braze, name)(column, 2, None)[0] == 2
 
 
 @pytest.mark.parametrize("dtype", DTYPES[1:])

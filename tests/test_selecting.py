@@ -8,6 +8,7 @@ from tables import check_line, check_line_raises, table
     np.take(v, 2), np.take(m, i[0], 0), np.take(z, [0, 0])
     np.take(v, n, mode="wrap"), np.take(m, n, 1, mode="clip")
     np.take(v, 9, mode="wrap"), np.take(m, -1, 0, mode="clip")
+    np.take(v[0], [0, 0]), np.repeat(v[0], 2)
     np.take(v, b), np.take(m, [], 1), np.take(e, [1], 1), np.take(v, i, out=m[0]), np.take(m, 1, 0).fill(0)
     np.take_along_axis(m, n % 4 - 2, 0), np.take_along_axis(m, i[None], 1), np.take_along_axis(m.T, i, None)
     np.take_along_axis(t, np.argmax(t, 1, keepdims=True), 1), np.take_along_axis(e, n[:0], 1)

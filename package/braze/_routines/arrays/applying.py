@@ -9,6 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from braze import _core
 from braze._core import array_base, as_array, ndarray
 from braze._fallback import routine
+from braze._round_trip import fits_a_device
 from braze._routines.arrays.arguments import NUMBERS, beside, device_among, with_length
 from braze._routines.arrays.axes import expand_dims, moveaxis
 
@@ -90,7 +91,7 @@ class vectorize(numpy.vectorize):
             return value.get() if isinstance(value, array_base) and name not in self.excluded else value
 
         def upload(value: Any) -> Any:
-            numeric = type(value) is numpy.ndarray and value.dtype.char in "?bhilqBHILQefdFD"
+            numeric = type(value) is numpy.ndarray and fits_a_device(value.dtype)
             return as_array(value, None, device) if numeric else value
 
         args = tuple(download(*pair) for pair in enumerate(args))

@@ -7,6 +7,8 @@ import numpy
 
 from braze import _core
 from braze._core import array_base, as_array, ndarray
+from braze._fallback import belongs_to_another_library
+from braze._round_trip import fits_a_device
 
 NOT_GIVEN: Any = vars(numpy)["_NoValue"]
 NUMBERS = (int, float, complex, numpy.number, numpy.bool_)
@@ -25,6 +27,15 @@ def device_among(objects: Iterable[Any]) -> _core.Device | None:
         if isinstance(value, array_base):
             return value.device
     return None
+
+
+def as_subject(value: Any, device: Any = None) -> Any:
+    """An array or device scalar, for a function that NumPy leaves to the method of a data frame or the like."""
+    if isinstance(value, array_base):
+        return value
+    if belongs_to_another_library(value) and not hasattr(type(value), "__cuda_array_interface__"):
+        raise _core.Unsupported(f"a {type(value).__name__} belongs to another library")
+    return as_array(value, None, device)
 
 
 def beside(model: array_base, value: Any, dtype: Any = None) -> Any:
@@ -55,7 +66,7 @@ def promoted(*operands: Any) -> numpy.dtype:
 def device_dtype(dtype: Any) -> numpy.dtype:
     """`numpy.dtype(dtype)`, which must be one that devices have."""
     dtype = numpy.dtype(dtype)
-    if dtype.char not in "?bhilqBHILQefdFD" or not dtype.isnative:
+    if not fits_a_device(dtype):
         raise _core.Unsupported(f"devices have no {dtype} arrays")
     return dtype
 

@@ -10,7 +10,16 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from braze import _core
 from braze._core import array_base, as_array, get_unchecked, ndarray, ufuncs
 from braze._fallback import routine
-from braze._routines.arrays.arguments import EVERYTHING, along, beside, check_cast, fetch, on_host, with_length
+from braze._routines.arrays.arguments import (
+    EVERYTHING,
+    along,
+    as_subject,
+    beside,
+    check_cast,
+    fetch,
+    on_host,
+    with_length,
+)
 
 __all__ = ["repeat", "resize", "roll", "tile"]
 
@@ -38,7 +47,7 @@ def _repeat_each(a: ndarray, counts: Any, axis: int) -> ndarray:
 @routine
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
     """Each element `repeats` times in a row, along `axis` or in the flattened array."""
-    a = as_array(a)
+    a = as_subject(a)
     if axis is None or a.ndim == 0:
         a, axis = a.reshape(-1), axis or 0
     axis = normalize_axis_index(axis, a.ndim)

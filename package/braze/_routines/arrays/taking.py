@@ -6,13 +6,14 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from braze import _core
-from braze._core import array_base, as_array, get_unchecked, ndarray, ufuncs, where
+from braze._core import array_base, get_unchecked, ndarray, ufuncs, where
 from braze._fallback import routine
 from braze._routines.arrays.arguments import (
     NUMBERS,
     along,
     as_arrays,
     as_operands,
+    as_subject,
     beside,
     check_cast,
     deliver,
@@ -58,7 +59,7 @@ def brought_in_range(indices: Any, length: int, mode: str) -> Any:
 def take(a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise") -> Any:
     """The elements at `indices` along `axis`, or of the flattened array."""
     a, indices, mode = (
-        as_array(a, None, device_among((a, indices))),
+        as_subject(a, device_among([indices])),
         as_indices("take", indices),
         read_mode("take", mode),
     )

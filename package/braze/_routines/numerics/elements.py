@@ -9,7 +9,7 @@ import numpy
 from braze import _core
 from braze._core import array_base, as_array, ndarray, ufuncs, where
 from braze._fallback import routine
-from braze._routines.arrays.arguments import NOT_GIVEN, deliver, scalar_if_0d, writable
+from braze._routines.arrays.arguments import NOT_GIVEN, as_subject, deliver, scalar_if_0d, writable
 
 __all__ = [
     "angle",
@@ -29,10 +29,6 @@ __all__ = [
 
 _clip, _maximum, _minimum, _rint = (ufuncs[name] for name in ("clip", "maximum", "minimum", "rint"))
 _INTEGER_RANGES = {numpy.dtype(code): (numpy.iinfo(code).min, numpy.iinfo(code).max) for code in "bhilBHIL"}
-
-
-def _array(value: Any) -> Any:
-    return value if isinstance(value, array_base) else as_array(value)
 
 
 @routine
@@ -55,7 +51,7 @@ def clip(
         )
     elif min is not NOT_GIVEN or max is not NOT_GIVEN:
         raise ValueError("clip: `min` and `max` cannot be passed together with `a_min` and `a_max`")
-    a = _array(a)
+    a = as_subject(a)
     if a.dtype.kind in "iu":
         lowest, highest = _INTEGER_RANGES[a.dtype]
         a_min = None if type(a_min) is int and a_min <= lowest else a_min
@@ -83,7 +79,7 @@ def _rounded(a: Any, decimals: int, out: Any = None) -> Any:
 @routine
 def round(a: Any, decimals: int = 0, out: Any = None) -> Any:
     """The elements rounded to `decimals` places, with halves going to the even neighbour."""
-    a, decimals = _array(a), operator.index(decimals)
+    a, decimals = as_subject(a), operator.index(decimals)
     kind = a.dtype.kind
     if not -(2**31) <= decimals < 2**31:
         raise OverflowError(f"round: decimals is out of range: {decimals}")
@@ -112,19 +108,19 @@ def fix(x: Any, out: Any = None) -> Any:
 @routine
 def real(val: Any) -> Any:
     """The real part: a view of a complex array, and any other array itself."""
-    return val.real if isinstance(val, array_base | int | float | complex | numpy.generic) else as_array(val).real
+    return val.real if isinstance(val, array_base | int | float | complex | numpy.generic) else as_subject(val).real
 
 
 @routine
 def imag(val: Any) -> Any:
     """The imaginary part: a view of a complex array, and zeros for any other."""
-    return val.imag if isinstance(val, array_base | int | float | complex | numpy.generic) else as_array(val).imag
+    return val.imag if isinstance(val, array_base | int | float | complex | numpy.generic) else as_subject(val).imag
 
 
 @routine
 def angle(z: Any, deg: bool = False) -> Any:
     """The argument of each number, in radians or degrees."""
-    z = _array(z)
+    z = as_subject(z)
     radians = ufuncs["arctan2"](z.imag if z.dtype.kind == "c" else 0, z.real)
     return radians * (180 / math.pi) if deg else radians
 
@@ -132,13 +128,13 @@ def angle(z: Any, deg: bool = False) -> Any:
 @routine
 def isreal(x: Any) -> Any:
     """Whether each imaginary part is zero."""
-    return _array(x).imag == 0
+    return as_subject(x).imag == 0
 
 
 @routine
 def iscomplex(x: Any) -> Any:
     """Whether each imaginary part is other than zero."""
-    return _array(x).imag != 0
+    return as_subject(x).imag != 0
 
 
 @routine
@@ -151,7 +147,7 @@ def real_if_close(a: Any, tol: float = 100) -> ndarray:
 
 
 def _is_infinity(name: str, x: Any, infinity: float, out: Any) -> Any:
-    x = _array(x)
+    x = as_subject(x)
     if x.dtype.kind == "c":
         raise TypeError(f"{name}: the sign of an infinity is ambiguous for {x.dtype}")
     return ufuncs["equal"](x, infinity, out)
