@@ -176,22 +176,33 @@ static int search(bz_device *device, const bz_search_job *job)
                           : store_indices(job->places, PyArray_SearchSorted(sorted, (PyObject *)wanted, side, NULL));
 }
 
-static void tally_strip(const bz_tally_job *job, int64_t start, int64_t count)
+/* The bin of each value in a strip, or a number that is no bin's. */
+static void find_bins(const bz_tally_job *job, int64_t start, int64_t count, int64_t *bins)
 {
+    const char *strip = job->values + start * bz_itemsize(job->dtype);
+    if (job->edges == NULL) {
+        bz_cast_elements(bins, BZ_I64, strip, job->dtype, count);
+        return;
+    }
     double values[TALLY_STRIP];
-    bz_cast_elements(values, BZ_F64, job->values + start * bz_itemsize(job->dtype), job->dtype, count);
-    const double *edges = job->edges;
-    const int64_t bins = job->bins;
-    const double first = edges != NULL ? edges[0] : 0, last = edges != NULL ? edges[bins] : (double)(bins - 1);
-    const double density = edges != NULL ? bin_density(edges, bins) : 0;
+    bz_cast_elements(values, BZ_F64, strip, job->dtype, count);
+    const double first = job->edges[0], last = job->edges[job->bins], density = bin_density(job->edges, job->bins);
+    for (int64_t i = 0; i < count; i++)
+        bins[i] =
+            values[i] >= first && values[i] <= last ? bin_of(values[i], job->edges, job->bins, first, density) : -1;
+}
+
+static void tally_strip(bz_tally_job job, int64_t start, int64_t count)
+{
+    int64_t bins[TALLY_STRIP];
+    find_bins(&job, start, count, bins);
     for (int64_t i = 0; i < count; i++) {
-        if (!(values[i] >= first && values[i] <= last))
+        if ((uint64_t)bins[i] >= (uint64_t)job.bins)
             continue;
-        const int64_t bin = edges != NULL ? bin_of(values[i], edges, bins, first, density) : (int64_t)values[i];
-        if (job->weights != NULL)
-            ((double *)job->totals)[bin] += job->weights[start + i];
+        if (job.weights != NULL)
+            ((double *)job.totals)[bins[i]] += job.weights[start + i];
         else
-            ((int64_t *)job->totals)[bin]++;
+            ((int64_t *)job.totals)[bins[i]]++;
     }
 }
 
@@ -201,7 +212,7 @@ static int tally(bz_device *device, const bz_tally_job *job)
     PyThreadState *thread = PyEval_SaveThread();
     memset(job->totals, 0, job->bins * 8);
     for (int64_t start = 0; start < job->count; start += TALLY_STRIP)
-        tally_strip(job, start, bz_min(TALLY_STRIP, job->count - start));
+        tally_strip(*job, start, bz_min(TALLY_STRIP, job->count - start));
     PyEval_RestoreThread(thread);
     return 0;
 }

@@ -40,7 +40,10 @@ static PyObject *sorted(PyObject *const *args, product wanted)
     if (a == NULL || (bz_given(args[KIND]) && !PyArray_SortkindConverter(args[KIND], &kind)))
         return NULL;
     if (bz_given(args[KIND]) && (bz_given(args[STABLE]) || bz_given(args[DESCENDING])))
-        return BZ_RAISE(PyExc_ValueError, "`kind` cannot be given together with `stable` or `descending`");
+        return BZ_RAISE(
+            PyExc_ValueError,
+            "`kind` and keyword parameters can't be provided at the same time: give %R or `stable` and `descending`",
+            args[KIND]);
     bz_ordering ordering = {.stable = kind == NPY_STABLESORT};
     if (bz_parse_flag(args[STABLE], &ordering.stable) < 0 || bz_parse_flag(args[DESCENDING], &ordering.descending) < 0)
         return NULL;

@@ -125,8 +125,11 @@ def top_k(a: Any, k: int, /, *, axis: int | None = -1, mode: str = "largest", so
     if axis is None:
         a, axis = a.reshape(-1), 0
     axis = normalize_axis_index(axis, a.ndim)
-    if operator.index(k) < 0 or (k > a.shape[axis] and a.size > 0):
-        raise ValueError(f"top_k: k(={k}) must be between 0 and the length of the axis, {a.shape[axis]}")
-    values, indices = sort_with_indices(a, axis, mode == "largest")
-    best = along(axis, slice(k))
-    return values[best].copy(), indices[best].copy()
+    if operator.index(k) < 0:
+        raise ValueError(f"top_k: k(={k}) provided must be a non-negative integer.")
+    if k > a.shape[axis] and a.size > 0:
+        raise ValueError(f"top_k: k(={k}) is out of bounds for an axis of length {a.shape[axis]}")
+    descending = mode == "largest"
+    best = _core.argpartition(a, max(k - 1, 0), axis, descending=descending)[along(axis, slice(k))]
+    values, order = sort_with_indices(get_unchecked(a, line_key(a, best, axis)), axis, descending)
+    return values, get_unchecked(best, line_key(best, order, axis))
