@@ -32,7 +32,7 @@ CALLS = {
     "searchsorted": lambda xp, a: xp.arange(9).searchsorted(a, "right"),
     "take": lambda xp, a: (a.take([1, -1], 1), a.take(99, mode="clip")),
     "item": lambda xp, a: (a.item(7), a.T.item(-2), a.item(1, 2), a.item((3, -1)), a[:1, :1].item(), a[0].item(1)),
-    "data": lambda xp, a: (bytes(a.T.data), a.data.shape),
+    "data": lambda xp, a: (bytes(a.T.data), bytes(a), a.data.shape),
     "tolist": lambda xp, a: a.T.tolist(),
     "tobytes": lambda xp, a: [view.tobytes(order) for view in (a, a.T, a.T[::2]) for order in "CFAK"],
     "contains": lambda xp, a: (a[1, 1] in a, 0.5 in a, a[2] in a, None in a),

@@ -47,7 +47,7 @@ def test_broadcast():
 
 
 def test_every_name_of_numpy_is_there():
-    assert set(numpy.__all__) <= set(braze.__all__) <= set(dir(braze))
+    assert {name for name in numpy.__all__ if name[0] != "_"} <= set(braze.__all__) <= set(dir(braze))
     assert all(hasattr(braze, name) for name in braze.__all__)
     with pytest.raises(AttributeError):
         braze.no_such_name  # noqa: B018

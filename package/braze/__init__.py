@@ -42,7 +42,8 @@ if _TYPE_CHECKING:  # they follow the imports, and have no need of __all__
     from braze import serialization as serialization
     from braze import testing as testing
 else:
-    __all__ = sorted({*_numpy.__all__, *(name for name in globals() if name[0] != "_" and "ipython" not in name)})
+    __all__ = sorted({name for name in (*_numpy.__all__, *globals()) if name[0] != "_" and "ipython" not in name})
+    __all__ += ["__array_namespace_info__", "__version__"]
 
 _mirrors.install()
 

@@ -15,6 +15,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         prog="python -m braze",
         usage="%(prog)s [--include PACKAGE] (SCRIPT | -m MODULE) [ARGUMENT ...]",
         description=__doc__,
+        allow_abbrev=False,
     )
     parser.add_argument(
         "--include",

@@ -29,7 +29,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 calls: Counter[str] = Counter()
 
 _LIBRARY_FOLDERS = tuple(os.path.dirname(path) + os.sep for path in (__file__, numpy.__file__))
-_ORDINARY = {_core.ndarray, _core.scalar, numpy.ndarray, list, tuple, int, float, *numpy.sctypeDict.values()}
+ORDINARY_TYPES = {_core.ndarray, _core.scalar, numpy.ndarray, list, tuple, int, float, *numpy.sctypeDict.values()}
 _CHANGE_FIRST_ARGUMENT = {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask", "ufunc.at"}
 
 
@@ -47,10 +47,10 @@ def _report(name: str, reason: object) -> None:
 def belongs_to_another_library(value: Any) -> bool:
     """True for a data frame, a sparse matrix, a quantity with units or the like, which NumPy's functions defer to."""
     kind = type(value)
-    if kind in _ORDINARY or issubclass(kind, _core.array_base) or hasattr(kind, "__cuda_array_interface__"):
+    if kind in ORDINARY_TYPES or issubclass(kind, _core.array_base) or hasattr(kind, "__cuda_array_interface__"):
         return False
     if issubclass(kind, numpy.ndarray):
-        return kind.__array_ufunc__ is not numpy.ndarray.__array_ufunc__
+        return issubclass(kind, numpy.matrix) or kind.__array_ufunc__ is not numpy.ndarray.__array_ufunc__
     return hasattr(kind, "__array_ufunc__") or hasattr(kind, "__array_priority__")
 
 
@@ -96,7 +96,7 @@ def _into_host_arrays(function: Any, args: tuple[Any, ...], kwargs: dict[str, An
     def original(result: Any) -> Any:
         return originals[id(result)][1] if id(result) in originals else result
 
-    positions = _out_positions(function)
+    positions = _out_positions(function) if any(isinstance(value, numpy.ndarray) for value in args) else ()
     args = tuple(uploaded(value) if position in positions else value for position, value in enumerate(args))
     kwargs = {key: uploaded(value) if key == "out" else value for key, value in kwargs.items()}
     if not originals:
@@ -166,7 +166,7 @@ def routine(function: _Function) -> _Function:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if args and type(args[0]) not in _ORDINARY and belongs_to_another_library(args[0]):
+        if args and type(args[0]) not in ORDINARY_TYPES and belongs_to_another_library(args[0]):
             with contextlib.suppress(_core.Unsupported):  # NumPy has no such function
                 return stand_in(_public_name(function), "an operand belongs to another library")(*args, **kwargs)
         try:

@@ -11,7 +11,7 @@ import numpy
 import braze
 from braze import _core
 from braze._array.extend import extends
-from braze._fallback import StandIn, belongs_to_another_library, changes_host_array
+from braze._fallback import ORDINARY_TYPES, StandIn, belongs_to_another_library, changes_host_array
 from braze._namespace.standard import API_VERSIONS
 from braze._round_trip import on_host
 
@@ -49,10 +49,12 @@ class _Common:
         return numpy.asarray(host, dtype)
 
     def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        own = _ufunc_counterpart(ufunc, method)
+        if own is not None and not kwargs and method == "__call__" and ORDINARY_TYPES.issuperset(map(type, inputs)):
+            return own(*inputs)  # such as `numpy.float32(2) * a`, which a loop may well hold
         outs = kwargs.get("out", ())
         if any(map(belongs_to_another_library, (*inputs, *outs))):
             return NotImplemented
-        own = _ufunc_counterpart(ufunc, method)
         targets = inputs[:1] if method == "at" else outs
         if own is not None and not (targets and any(isinstance(target, numpy.ndarray) for target in targets)):
             return own(*inputs, **kwargs)

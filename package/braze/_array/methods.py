@@ -230,6 +230,9 @@ class _Array:
         if write is not None:
             self._writeable = write
 
+    def __bytes__(self: Any) -> bytes:
+        return bytes(self.get())
+
     def __contains__(self: Any, value: Any) -> bool:
         return bool(_core.any(self == value))
 

@@ -41,7 +41,7 @@ class broadcast:
     __module__ = "braze"
 
     def __init__(self, *arrays: Any) -> None:
-        self._arrays = [part for a in arrays for part in (a._arrays if isinstance(a, broadcast) else [a])]
+        self._arrays: list[Any] = [part for a in arrays for part in (a._arrays if isinstance(a, broadcast) else [a])]
         self.shape = numpy.broadcast_shapes(*map(shape, self._arrays))
         self.nd = self.ndim = len(self.shape)
         self.size, self.numiter, self.index = math.prod(self.shape), len(self._arrays), 0
