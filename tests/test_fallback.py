@@ -42,6 +42,12 @@ def test_one_warning_at_the_callers_line(name, call):
     assert _fallback.calls == {name: 2}
 
 
+def test_an_installed_library_may_use_numpy_freely(monkeypatch):
+    monkeypatch.setenv("BRAZE_STRICT", "1")
+    library = compile("numpy.broadcast_arrays(a, [None])", "/lib/site-packages/plots.py", "eval")
+    assert eval(library, {"numpy": numpy, "a": braze.ones(2)})[1].tolist() == [None, None]
+
+
 def test_strict_mode(monkeypatch):
     monkeypatch.setenv("BRAZE_STRICT", "1")
     a = braze.zeros(2)

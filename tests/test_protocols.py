@@ -81,6 +81,16 @@ def test_a_library_may_mix_in_masked_arrays():
     assert numpy.broadcast_arrays(braze.ones(4), masked, subok=True)[1].count() == masked.count()
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize("action", [numpy.add, operator.mul, operator.sub, numpy.dot])
+def test_a_matrix_keeps_its_own_rules(action):
+    square, matrix = X[:, :3], numpy.matrix(X[:, 1:])
+    for order in 1, -1:
+        got, want = (action(*(a, matrix)[::order]) for a in (braze.array(square), square))
+        assert type(got) is numpy.matrix
+        numpy.testing.assert_allclose(got, want, rtol=1e-14)
+
+
 def test_other_array_types_get_their_turn():
     class Other:
         def __array_ufunc__(self, *args, **kwargs):

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numpy
 
 from braze import _core
+from braze._installed import is_installed
 from braze._round_trip import RoundTrip, fits_a_device
 
 
@@ -34,13 +35,16 @@ _CHANGE_FIRST_ARGUMENT = {"copyto", "fill_diagonal", "place", "put", "put_along_
 
 
 def _report(name: str, reason: object) -> None:
+    level, frame, through_numpy = 1, sys._getframe(), False
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_LIBRARY_FOLDERS):
+        through_numpy |= frame.f_code.co_name in ("__array_function__", "__array_ufunc__")
+        level, frame = level + 1, frame.f_back
+    if through_numpy and is_installed(frame.f_code.co_filename):  # a library that asked for NumPy gets NumPy
+        return
     if os.environ.get("BRAZE_STRICT") == "1":
         raise NotImplementedError(f"{name} would run in NumPy ({reason}), which BRAZE_STRICT=1 forbids")
     calls[name] += 1
     if calls[name] == 1:
-        level, frame = 1, sys._getframe()
-        while frame.f_back is not None and frame.f_code.co_filename.startswith(_LIBRARY_FOLDERS):
-            level, frame = level + 1, frame.f_back
         warnings.warn(f"{name} runs in NumPy, on the host: {reason}", FallbackWarning, stacklevel=level)
 
 

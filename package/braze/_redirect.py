@@ -1,29 +1,14 @@
 """Makes ``import numpy`` give braze in the user's own code, while installed libraries keep NumPy."""
 
 import builtins
-import functools
-import os
-import site
 import sys
-import sysconfig
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import braze
 from braze import _core, _fallback
-
-
-@functools.cache
-def _is_installed(file: str) -> bool:
-    """True for a file of the standard library or in site-packages, as it is named or where its links lead."""
-    roots = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-    roots += [*site.getsitepackages(), site.getusersitepackages()]
-    return any(
-        not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or any(map(path.is_relative_to, roots))
-        for path in (Path(os.path.abspath(file)), Path(file).resolve())
-    )
+from braze._installed import is_installed
 
 
 def _is_within(module: str, packages: Iterable[str]) -> bool:
@@ -53,7 +38,7 @@ class Redirection:
             return True
         if not isinstance(file, str):  # a notebook or a doctest, or else code that a library has generated
             return module == "__main__"
-        return file == self._script or not _is_installed(file)
+        return file == self._script or not is_installed(file)
 
     def __call__(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0

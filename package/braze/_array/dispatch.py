@@ -15,6 +15,8 @@ from braze._fallback import ORDINARY_TYPES, StandIn, belongs_to_another_library,
 from braze._namespace.standard import API_VERSIONS
 from braze._round_trip import on_host
 
+_NO_OVERRIDE = numpy.ndarray.__array_ufunc__
+
 # Above that of NumPy's arrays and scalars, below those of sparse matrices and data frames.
 _core.array_base.__array_priority__ = 10.0
 
@@ -53,10 +55,11 @@ class _Common:
         if own is not None and not kwargs and method == "__call__" and ORDINARY_TYPES.issuperset(map(type, inputs)):
             return own(*inputs)  # such as `numpy.float32(2) * a`, which a loop may well hold
         outs = kwargs.get("out", ())
-        if any(map(belongs_to_another_library, (*inputs, *outs))):
+        others = [type(operand) for operand in (*inputs, *outs) if belongs_to_another_library(operand)]
+        if any(getattr(kind, "__array_ufunc__", _NO_OVERRIDE) is not _NO_OVERRIDE for kind in others):
             return NotImplemented
         targets = inputs[:1] if method == "at" else outs
-        if own is not None and not (targets and any(isinstance(target, numpy.ndarray) for target in targets)):
+        if own is not None and not others and not any(isinstance(target, numpy.ndarray) for target in targets):
             return own(*inputs, **kwargs)
         # Another library's ufunc, or a result that is wanted on the host.
         return on_host(getattr(ufunc, method), *inputs, **kwargs)
