@@ -28,7 +28,7 @@ static inline bz_factor bz_matmul_factor(bz_array *a) { return (bz_factor){a, a 
 static inline int bz_core_ndim(const bz_factor *factor) { return factor->vectors ? 1 : 2; }
 
 /* The stacks broadcast, and a vector's missing axis is missing from the result. */
-bz_array *bz_multiply(const bz_multiplication *job);
+bz_array *bz_multiply(const bz_multiplication *given);
 
 /* numpy.dot and numpy.inner. `out` may be NULL, and is treated as in bz_multiplication. */
 bz_array *bz_dot(bz_array *a, bz_array *b, bz_array *out);

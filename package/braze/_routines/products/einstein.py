@@ -125,5 +125,5 @@ def einsum_path(*operands: Any, optimize: Any = "greedy", einsum_call: bool = Fa
     arguments = [shaped_like(x.shape) if isinstance(x, _core.array_base) else x for x in operands]
     if not einsum_call:
         return numpy.einsum_path(*arguments, optimize=optimize)
-    contractions = numpy.einsum_path(*arguments, optimize=optimize, einsum_call=True)[1]  # type: ignore[call-overload]
+    contractions = numpy.einsum_path(*arguments, optimize=optimize, einsum_call=True)[1]  # type: ignore[arg-type]
     return as_arrays(split_arguments(operands)[1]), contractions
