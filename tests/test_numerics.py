@@ -116,8 +116,8 @@ def test_refuses(line):
 
 @pytest.mark.parametrize("name", ["round", "clip", "take", "repeat"])
 def test_another_library_gets_the_call(name):
-    column = type("Column", (), {"__array_ufunc__": None, name: lambda self, *args, **kwargs: args})()
-    assert getattr(braze, name)(column, 2, None)[0] == 2
+    column = type("Column", (), {"__array_ufunc__": None, name: lambda self, *args, **kwargs: self})()
+    assert getattr(braze, name)(column, 2, None) is column
 
 
 @pytest.mark.parametrize("dtype", DTYPES[1:])

@@ -55,6 +55,12 @@ def brought_in_range(indices: Any, length: int, mode: str) -> Any:
     return indices % length if mode == "wrap" else ufuncs["clip"](indices, 0, length - 1)
 
 
+def _deliver_taken(name: str, result: Any, out: Any) -> Any:
+    # NumPy also accepts an `out` that it can read as the source's dtype.
+    narrower = isinstance(out, ndarray) and numpy.can_cast(out.dtype, result.dtype)
+    return deliver(name, result, out, "unsafe" if narrower else "same_kind")
+
+
 @routine
 def take(a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise") -> Any:
     """The elements at `indices` along `axis`, or of the flattened array."""
@@ -74,7 +80,7 @@ def take(a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: s
         # With an axis of its own, a single index is not read back from the device.
         result = get_unchecked(a, along(axis, indices if indices.ndim else indices[None]))
         result = result if indices.ndim else _core.squeeze(result, axis)
-    return deliver("take", result, out, "same_kind")
+    return _deliver_taken("take", result, out)
 
 
 def key_along_axis(name: str, arr: ndarray, indices: Any, axis: int) -> tuple[Any, ...]:
@@ -123,7 +129,7 @@ def compress(condition: Any, a: Any, axis: int | None = None, out: Any = None) -
     if condition.size > a.shape[axis]:
         return take(a, _core.flatnonzero(condition), axis, out)
     chosen = a[along(axis, slice(condition.size))][along(axis, condition.astype(bool, copy=False))]
-    return deliver("compress", chosen, out, "same_kind")
+    return _deliver_taken("compress", chosen, out)
 
 
 @routine

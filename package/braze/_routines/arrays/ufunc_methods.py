@@ -63,6 +63,8 @@ def outer(self: Any, A: Any, B: Any, /, **kwargs: Any) -> Any:
         raise ValueError(f"{self.__name__}: outer product only supported for binary functions")
     device = device_among((A, B))
     A, B = _operand(A, device), _operand(B, device)
+    if getattr(A, "ndim", 0) + getattr(B, "ndim", 0) > 64:
+        raise ValueError(f"{self.__name__}.outer: the result would have {A.ndim + B.ndim} axes, but the limit is 64")
     return self(A[(...,) + (None,) * getattr(B, "ndim", 0)] if isinstance(A, ndarray) else A, B, **kwargs)
 
 

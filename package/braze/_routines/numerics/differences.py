@@ -162,7 +162,8 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * mat
     if dtype.kind not in "iu" or period % 2 == 0:
         # A step of exactly half a period keeps its direction.
         shortest = where((shortest == -half) & (steps > 0), half, shortest)
-    corrections = where(abs(steps) < (period / 2 if discont is None else discont), False, shortest - steps)
+    limit = period / 2 if discont is None else discont.item() if isinstance(discont, numpy.generic) else discont
+    corrections = where(abs(steps) < limit, False, shortest - steps)
     result, axis = _core.empty_like(p, dtype), axis % p.ndim
     result[along(axis, slice(1))] = p[along(axis, slice(1))]
     result[along(axis, _LATER)] = p[along(axis, _LATER)] + _core.cumsum(corrections, axis)

@@ -139,6 +139,8 @@ def nanmean(
 
 def _spread(measure: Any, a: Any, axis: Any, dtype: Any, out: Any, ddof: Any, where: Any, **options: Any) -> Any:
     a, name, options = as_array(a), f"nan{measure.__name__}", given(**options)
+    if ddof != 0 and "correction" in options:
+        raise ValueError(f"{name}: ddof and correction can't be provided simultaneously.")
     present, lost = _present(name, a, dtype, out, where), options.get("correction", ddof)
     result = measure(a, axis, dtype, None, ddof, where=present, **options)
     if lost > 0 and a.dtype.kind in "fc":
