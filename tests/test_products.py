@@ -14,7 +14,8 @@ SHAPES = [(), (0,), (1,), (3,), (3, 3), (2, 3), (3, 2), (3, 0), (0, 3), (1, 1), 
 
 def whole(shape, dtype="float64", seed=0):
     parts = sample(shape, "int8", seed) // 10, sample(shape, "int8", seed + 9) // 10
-    return numpy.asarray(parts[0] + 1j * parts[1] if numpy.dtype(dtype).kind == "c" else parts[0]).astype(dtype)
+    kind = numpy.dtype(dtype).kind
+    return numpy.asarray({"c": parts[0] + 1j * parts[1], "u": abs(parts[0])}.get(kind, parts[0])).astype(dtype)
 
 
 def call(name, *args, **options):
@@ -122,6 +123,12 @@ def test_gufunc_options(name, options):
     check_or_raises(call(name, **options), a, b)
     for shape in [(3, 3), (3, 3, 3)]:
         check_or_raises(call(name, **options), a, b, numpy.zeros(shape, "complex128"))
+
+
+@pytest.mark.parametrize("name", GUFUNCS)
+def test_gufunc_attributes(name):
+    for attribute in ["__name__", "nin", "nout", "nargs", "identity", "signature", "types", "ntypes"]:
+        assert getattr(getattr(braze, name), attribute) == getattr(getattr(numpy, name), attribute)
 
 
 def test_order():
