@@ -2,8 +2,8 @@
 
 enum {
     SECTOR_BYTES = 32,
-    BYTES_IN_FLIGHT = 64,  /* from memory to each thread, to cover the latency */
-    REGISTER_BYTES = 256,  /* that a thread's loads may fill */
+    BYTES_IN_FLIGHT = 64, /* from memory to each thread, to cover the latency */
+    REGISTER_BYTES = 256, /* that a thread's loads may fill */
     UNROLLED_COST = 768,
     LEAN_COST = 128,
     BUSY_THREADS = 1 << 17, /* enough to fill a large GPU */
@@ -12,8 +12,10 @@ enum {
 /* How many points a thread should take at once, to have `wanted` bytes on their way. */
 static int64_t points_at_once(const bz_traffic *traffic, int wanted)
 {
-    const int64_t for_latency = bz_ceil_div(bz_tune[4] ? bz_tune[4] * wanted / 64 : wanted, bz_max(traffic->streamed_bytes, 4));
-    const int64_t room = bz_min((bz_tune[14] ? bz_tune[14] : REGISTER_BYTES / 2) / bz_max(traffic->loaded_bytes, 1), UNROLLED_COST / bz_max(traffic->cost, 1));
+    const int64_t for_latency =
+        bz_ceil_div(bz_tune[4] ? bz_tune[4] * wanted / 64 : wanted, bz_max(traffic->streamed_bytes, 4));
+    const int64_t room = bz_min((bz_tune[14] ? bz_tune[14] : REGISTER_BYTES / 2) / bz_max(traffic->loaded_bytes, 1),
+                                UNROLLED_COST / bz_max(traffic->cost, 1));
     return bz_pow2_floor(bz_min(for_latency, room));
 }
 
@@ -53,7 +55,10 @@ static void shape_crossed_map(bz_kernel *kernel, const bz_traffic *traffic, int 
         variant->unroll = bz_min(bz_pow2_ceil(kernel->fold.folded), 8);
         variant->height = bz_ceil_div(kernel->fold.folded, variant->unroll);
     } else {
-        variant->unroll = bz_clamp(points_at_once(traffic, traffic->streamed_bytes > 8 || traffic->cost > 8 ? BYTES_IN_FLIGHT : 2 * BYTES_IN_FLIGHT), 4, 16);
+        variant->unroll =
+            bz_clamp(points_at_once(traffic, traffic->streamed_bytes > 8 || traffic->cost > 8 ? BYTES_IN_FLIGHT
+                                                                                              : 2 * BYTES_IN_FLIGHT),
+                     4, 16);
         variant->height = variant->unroll == 16 ? 4 : 8;
         for (int i = 0; i < kernel->operand_count; i++) {
             const int64_t *strides = kernel->operands[i].strides;
@@ -72,7 +77,8 @@ static void shape_map(bz_kernel *kernel, const bz_traffic *traffic, bz_variant *
     const bool by_rows = kernel->ndim > 1 && kernel->dims[kernel->ndim - 1] >= 4 * BZ_WARP;
     if (by_rows)
         fold_only(kernel, kernel->ndim - 1);
-    const int vector = bz_choose_vector(kernel, traffic, bz_max(4 * UNROLLED_COST / bz_max(traffic->cost, 1), 1), variant);
+    const int vector =
+        bz_choose_vector(kernel, traffic, bz_max(4 * UNROLLED_COST / bz_max(traffic->cost, 1), 1), variant);
     variant->unroll = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, 1, bz_tune[6] ? bz_tune[6] : 8);
     variant->height = by_rows ? bz_min(bz_pow2_floor(kernel->fold.kept), BZ_BLOCK / BZ_WARP) : 1;
     variant->width = BZ_BLOCK / variant->height;
@@ -96,8 +102,10 @@ static bool has_exact_reductions(const bz_kernel *kernel)
 static int thin_out(const bz_kernel *kernel, const bz_traffic *traffic, int64_t chain, bz_variant *variant)
 {
     const int64_t wanted = bz_tune[7] ? bz_tune[7] : kernel->phased ? 128 : 256;
-    const int64_t enough = kernel->phased ? points_at_once(traffic, wanted) : wanted / bz_max(traffic->streamed_bytes, 4);
-    const int64_t narrowest = (bz_tune[5] ? bz_tune[5] : SECTOR_BYTES) / bz_clamp(traffic->loaded_bytes, 1, 8) / variant->vector;
+    const int64_t enough =
+        kernel->phased ? points_at_once(traffic, wanted) : wanted / bz_max(traffic->streamed_bytes, 4);
+    const int64_t narrowest =
+        kernel->fold.folded <= 16 ? 1 : SECTOR_BYTES / bz_clamp(traffic->loaded_bytes, 1, 8) / variant->vector;
     int share = 1;
     while (2 * share * variant->vector <= 8 && variant->width > bz_max(narrowest, 1) &&
            kernel->fold.kept * kernel->splits * variant->width > BUSY_THREADS &&
@@ -112,7 +120,8 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
 {
     int64_t chain = bz_ceil_div(kernel->span, lanes);
     /* A phased kernel holds its whole share of the row at once. */
-    const int64_t room = kernel->phased ? bz_max(REGISTER_BYTES / (chain * bz_max(traffic->loaded_bytes, 4)), 1) : BZ_VECTOR_BYTES;
+    const int64_t room =
+        kernel->phased ? bz_max(REGISTER_BYTES / (chain * bz_max(traffic->loaded_bytes, 4)), 1) : BZ_VECTOR_BYTES;
     const int vector = bz_choose_vector(kernel, traffic, variant->rows ? bz_min(lanes, room) : room, variant);
     if (variant->rows) {
         variant->width = lanes / vector;
@@ -126,8 +135,17 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
         variant->width = bz_min(widest, needed < BZ_WARP ? needed : bz_pow2_ceil(needed));
         variant->height = lanes;
     }
-    const int64_t runs = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, variant->sets, 16);
+    const int64_t runs = bz_clamp(points_at_once(traffic, 2 * BYTES_IN_FLIGHT) / vector, variant->sets, 16);
     variant->unroll = kernel->phased || chain <= runs ? chain : runs;
+}
+
+/* What each thread of a scan holds. For wide elements, measurement moves it either way. */
+static int scan_bytes(const bz_kernel *kernel, const bz_variant *variant)
+{
+    const int itemsize = bz_scan_itemsize(kernel), usual = BZ_SCAN_TILE_BYTES / BZ_BLOCK;
+    if (itemsize < 8 || !variant->looks_back || kernel->scatters)
+        return usual;
+    return variant->rows ? 2 * usual : bz_scan_lines(kernel) * itemsize == BOARD_LINE_BYTES ? usual / 2 : usual;
 }
 
 static void shape_scan(const bz_kernel *kernel, const bz_traffic *traffic, bz_variant *variant)
@@ -135,13 +153,20 @@ static void shape_scan(const bz_kernel *kernel, const bz_traffic *traffic, bz_va
     const int itemsize = bz_scan_itemsize(kernel), lines = bz_scan_lines(kernel);
     const int64_t extent = bz_pow2_ceil(kernel->span);
     /* Neighbouring threads then scatter to neighbouring places. */
-    const int64_t vector = bz_choose_vector(kernel, traffic, bz_tune[8] ? bz_tune[8] : kernel->scatters ? 1 : bz_min(SECTOR_BYTES / itemsize, variant->rows ? extent : lines), variant);
-    const int64_t unroll = bz_clamp((bz_tune[9] ? bz_tune[9] : BZ_SCAN_TILE_BYTES / BZ_BLOCK) / (vector * itemsize), 1, bz_tune[10] ? bz_tune[10] : 32);
+    const int64_t vector =
+        bz_choose_vector(kernel, traffic,
+                         bz_tune[8]         ? bz_tune[8]
+                         : kernel->scatters ? 1
+                                            : bz_min(SECTOR_BYTES / itemsize, variant->rows ? extent : lines),
+                         variant);
     variant->looks_back = kernel->splits > 1;
+    const int64_t unroll =
+        bz_clamp((bz_tune[9] ? bz_tune[9] : scan_bytes(kernel, variant)) / (vector * itemsize), 1, 32);
     variant->prefetches = variant->looks_back && (variant->rows || kernel->fold.kept <= lines) && !bz_tune[11];
-    variant->recent = bz_tune[13] ? bz_tune[13] - 1 : variant->rows ? 5 : 0; variant->spare = bz_tune[15]; /* TUNE */
     if (variant->rows) {
-        variant->width = bz_max(extent / (vector * unroll), bz_clamp(SECTOR_BYTES / (vector * itemsize), 1, extent / vector));
+        variant->width =
+            bz_max(extent / (vector * unroll),
+                   bz_clamp((bz_tune[5] ? bz_tune[5] : SECTOR_BYTES) / (vector * itemsize), 1, extent / vector));
         variant->height = variant->looks_back ? 1 : bz_max(BZ_BLOCK / variant->width, 1);
         variant->unroll = extent / (vector * variant->width);
         variant->team = bz_min(variant->width, BZ_WARP);
@@ -188,5 +213,6 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
     variant->resident = (bz_tune[12] ? bz_tune[12] : lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
     variant->narrow = is_narrow(kernel);
     kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
-    geometry->kept_blocks = bz_ceil_div(kernel->fold.kept, variant->rows ? variant->height : variant->width * variant->vector);
+    geometry->kept_blocks =
+        bz_ceil_div(kernel->fold.kept, variant->rows ? variant->height : variant->width * variant->vector);
 }

@@ -87,7 +87,7 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
                      .split_stride = kernel->split_stride,
                      .blocks = axis_of(geometry->variant.rows ? kernel->splits : geometry->kept_blocks),
                      .splits = (u32)kernel->splits,
- .lead = bz_tune[1] ? bz_tune[1] : (u32)(2 * gpu->multiprocessors)};
+ .lead = bz_tune[1] ? bz_tune[1] : (u32)gpu->multiprocessors};
     if (bz_interpreter_submit(&gpu->device) < 0 ||
         (kernel->scans && kernel->splits > 1 && prepare_board(gpu, kernel, geometry, &extent) < 0))
         return -1;

@@ -55,7 +55,7 @@ int bz_scan_itemsize(const bz_kernel *kernel)
     /* Integers come out the same in any order, so their tile can make room for values that wait to be packed. */
     for (int i = 0; i < kernel->operand_count && kernel->scatters && !bz_is_inexact(scan->dtype); i++)
         if (kernel->operands[i].read)
-            itemsize = (int)bz_max(itemsize, bz_max(bz_itemsize(kernel->operands[i].dtype), 8));
+            itemsize = (int)bz_max(itemsize, bz_itemsize(kernel->operands[i].dtype));
     return itemsize;
 }
 

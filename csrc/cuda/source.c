@@ -27,7 +27,8 @@ static void write_function(writer *out, int loop)
 
 static void open_block(writer *out, block_kind block)
 {
-    static const char *const openings[] = {"", "    each_point (u, v) {\n", "    each_result (v) {\n", "    TRANSFER(\n"};
+    static const char *const openings[] = {"", "    each_point (u, v) {\n", "    each_result (v) {\n",
+                                           "    TRANSFER(\n"};
     static const char *const closings[] = {"", "    }\n", "    }\n", "    )\n"};
     if (out->block != block)
         bz_write(&out->text, "%s%s", closings[out->block], openings[block]);
@@ -151,6 +152,13 @@ static void write_collective(writer *out, int index, const char *call)
 
 static void write_finish(writer *out, int index) { write_collective(out, index, "    reduce(x%d, lanes%d, "); }
 
+static bool counts(const bz_kernel *kernel, const bz_instruction *scan)
+{
+    const bz_instruction *source = &kernel->instructions[scan->args[0]];
+    return bz_loops[scan->loop].op == BZ_ADD && bz_is_integer(scan->dtype) && source->code == BZ_CAST &&
+           kernel->instructions[source->args[0]].dtype == BZ_BOOL;
+}
+
 static void write_instruction(writer *out, int index)
 {
     const bz_instruction *instruction = &out->kernel->instructions[index];
@@ -173,7 +181,8 @@ static void write_instruction(writer *out, int index)
         bz_write(&out->text, ";\n");
     }
     if (instruction->code == BZ_SCAN)
-        write_collective(out, index, "    scan(tile, x%d, ");
+        write_collective(out, index,
+                         counts(out->kernel, instruction) ? "    count(tile, x%d, " : "    scan(tile, x%d, ");
     if (instruction->code == BZ_REDUCE && out->kernel->phased)
         write_finish(out, index);
 }
@@ -190,8 +199,8 @@ static void write_declaration(writer *out, int index)
                  instruction->code == BZ_LOAD || instruction->code == BZ_STORE ? stored : type, index,
                  instruction->outer ? "[RESULTS]" : "[U][V]");
     if (instruction->code == BZ_REDUCE)
-        bz_write(&out->text, "    %s lanes%d[SETS][V];\n    fill(lanes%d, constant<%s>(args.constants[%d]));\n", type, index,
-                 index, stored, instruction->slot);
+        bz_write(&out->text, "    %s lanes%d[SETS][V];\n    fill(lanes%d, constant<%s>(args.constants[%d]));\n", type,
+                 index, index, stored, instruction->slot);
 }
 
 /* All loads come first, so that they are in flight together. No store in a kernel changes what it loads. */
@@ -276,11 +285,10 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
     writer out = {.kernel = kernel, .variant = variant};
     bz_write(&out.text, "constexpr int AXES = %d, KEPT_AXES = %d, OPERANDS = %d, CONSTANTS = %d;\n", kernel->ndim,
              kernel->kept_ndim, kernel->operand_count, kernel->constant_count);
-    bz_write(&out.text, "constexpr int WIDTH = %d, HEIGHT = %d, TEAM = %d, SETS = %d, U = %d, V = %d;\n", variant->width,
-             variant->height, variant->team, variant->sets, variant->unroll, variant->vector);
+    bz_write(&out.text, "constexpr int WIDTH = %d, HEIGHT = %d, TEAM = %d, SETS = %d, U = %d, V = %d;\n",
+             variant->width, variant->height, variant->team, variant->sets, variant->unroll, variant->vector);
     bz_write(&out.text, "constexpr bool ROWS = %d, NARROW = %d, SPLIT = %d, PHASED = %d;\n", variant->rows,
              variant->narrow, variant->looks_back, kernel->phased);
-    bz_write(&out.text, "#define TUNE_RECENT %d\n#define TRACE %d\n", variant->recent, variant->spare); /* TUNE */
     bz_write(&out.text, "#include \"cuda/%s.cuh\"\n\n",
              kernel->scans        ? "scan"
              : kernel->reductions ? "reduce"

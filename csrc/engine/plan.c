@@ -90,6 +90,20 @@ static bz_group group_of_one(const planner *state, const bz_record *record)
     return group;
 }
 
+/* True if the next few records pass the result of `record`, unseen by anyone else, to a reduction or scan. */
+static bool feeds_fold(const bz_record *record)
+{
+    for (int steps = 0; steps < SIBLING_DISTANCE && !bz_is_fold(record); steps++, record = record->next) {
+        const bz_buffer *result = record->access[0].buffer;
+        int reads = 0;
+        for (int i = 1; record->next != NULL && i < record->next->accesses; i++)
+            reads += record->next->access[i].buffer == result;
+        if (reads == 0 || reads < result->readers || bz_is_visible(result) || !bz_same_space(record, record->next))
+            return false;
+    }
+    return bz_is_fold(record);
+}
+
 /* Whether the record of `newcomer` can run in group `index`; notes if that takes a later phase. */
 static bool admits(const planner *state, int index, bz_group *newcomer)
 {
@@ -97,6 +111,9 @@ static bool admits(const planner *state, int index, bz_group *newcomer)
     const bz_record *record = newcomer->space;
     /* A reduction cannot take in a formula on its kept axes that it reads itself. */
     if (!can_combine(group, newcomer) || (group->folds == 0 && !bz_same_space(group->space, record)))
+        return false;
+    /* Between two reductions something is stored, and the first one's own result is seldom the widest. */
+    if (record->size >= BZ_LARGE && bz_is_outer(group, record) && feeds_fold(record))
         return false;
     const bz_placement placement = bz_placement_after(group, index, record);
     if (placement != BZ_LATER_PHASE)

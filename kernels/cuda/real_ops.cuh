@@ -133,7 +133,7 @@ BINARY(floor_divide)
 BINARY(divmod) { return op_floor_divide(a, b); }
 BINARY(divmod_second) { return op_remainder(a, b); }
 
-// A small whole power, carried in twice the precision so that exact results such as 10**3 come out exact.
+// A whole power, carried in twice the precision so that exact results such as 10**3 come out exact.
 inline f64 whole_power(f64 base, int exponent)
 {
     f64 high = base, low = 0;
@@ -163,11 +163,13 @@ UNARY(log10)
 BINARY(power)
 {
     if constexpr (is_real<T>) {
-        if (b >= 1 && b <= 64 && b == rint(b)) {
-            const f64 result = whole_power(a, (int)b);
+        if (fabs(b) >= 1 && fabs(b) < 1024 && b == rint(b)) {
+            const f64 result = whole_power(a, (int)fabs(b));
             if (fabs(result) > 0x1p-900 && fabs(result) < 0x1p1000)
-                return (T)result;
+                return (T)(b < 0 ? 1 / result : result);
         }
+        if (b == (T)0.5 && a > 0)
+            return sqrt(a);
         return pow(a, b);
     } else {
         Wrapping<T> result = 1, factor = a;

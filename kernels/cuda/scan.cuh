@@ -8,10 +8,11 @@
 // In the round of width `reach`, the last element of the half before the one that `index` is in.
 constexpr u32 end_of_left_half(u32 index, u32 reach) { return (index & ~(2 * reach - 1)) + reach - 1; }
 
-template <class T, class Op> inline void prepend(T (&x)[U][V], const T *left, Op op)
+template <int RUNS, class T, class Op> inline void prepend(T (&x)[RUNS][V], const T *left, Op op)
 {
-    each_point (u, v)
-        x[u][v] = op(left[ROWS ? 0 : v], x[u][v]);
+    unrolled_for (int u = 0; u < RUNS; u++)
+        unrolled_for (int v = 0; v < V; v++)
+            x[u][v] = op(left[ROWS ? 0 : v], x[u][v]);
 }
 
 // The last elements of run `u` in the thread of this one's team whose rank is `rank`.
@@ -49,7 +50,7 @@ template <class T, class Op> inline void scan_team(T (&x)[U][V], Op op)
     }
 }
 
-template <class T, class Op> inline void scan_teams(T (&x)[U][V], Op op)
+template <int RUNS, class T, class Op> inline void scan_teams(T (&x)[RUNS][V], Op op)
 {
     constexpr int TEAMS = FOLDED_THREADS / TEAM;
     __shared__ T ends[TEAMS][TEAMS > 1 ? THREADS / FOLDED_THREADS : 1][RESULTS];
@@ -58,7 +59,7 @@ template <class T, class Op> inline void scan_teams(T (&x)[U][V], Op op)
         const u32 source = end_of_left_half(team, reach);
         each_result (v)
             if (folded_rank() == source * TEAM + TEAM - 1)
-                ends[team][line][v] = x[U - 1][ROWS ? V - 1 : v];
+                ends[team][line][v] = x[RUNS - 1][ROWS ? V - 1 : v];
         __syncthreads();
         if (team & reach)
             prepend(x, ends[source][line], op);
@@ -135,36 +136,38 @@ template <class T, class Op> inline T add_up(const T *members, u32 count, Op op)
     return total;
 }
 
-template <class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[U][V], Op op)
+template <int RUNS, class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[RUNS][V], Op op)
 {
     // The last few groups' totals are still on their way, so a block adds up their members itself.
-    constexpr u32 PITCH = BOARD_RADIX * LINES, RECENT = LINES <= 8 ? TUNE_RECENT : 0;
+    constexpr u32 PITCH = BOARD_RADIX * LINES, RECENT = ROWS ? 5 : 0;
     __shared__ T rows[(RECENT + BOARD_LEVELS) * PITCH], totals[LINES];
     T *const seen = rows + RECENT * PITCH;
     const Board<T> board = {tile};
     const u32 own_line = ROWS ? 0 : threadIdx.x * V;
     if (folded_rank() == FOLDED_THREADS - 1)
         each_result (v)
-            board.post(0, own_line + v, totals[own_line + v] = x[U - 1][ROWS ? V - 1 : v]);
+            board.post(0, own_line + v, totals[own_line + v] = x[RUNS - 1][ROWS ? V - 1 : v]);
     const int levels = (32 - __clz(tile.split) + BOARD_BITS - 1) / BOARD_BITS;
     // The last member of a group posts the group's total before it waits for anything higher up.
     for (int low = 0, high; low < levels; low = high) {
         const bool closes = board.digit(low) == BOARD_RADIX - 1;
         high = closes ? low + 1 : levels;
         const u32 recent = low > 1 || high <= 1 ? 0 : board.digit(1) < RECENT ? board.digit(1) : RECENT;
-        board.collect((RECENT - recent + (recent ? 0 : low)) * PITCH, (RECENT + high) * PITCH, rows, [&](u32 slot) -> volatile u64 * {
-            const int level = (int)(slot / PITCH - RECENT);
-            const u32 member = slot / LINES % BOARD_RADIX;
-            if (level < 0)
-                return board.entry(0, board.digit(0) - level * BOARD_RADIX - member, slot % LINES);
-            const bool wanted = level >= low && member + (level == 1 ? recent : 0) < board.digit(level);
-            return wanted ? board.entry(level, board.digit(level) - member, slot % LINES) : nullptr;
-        });
+        board.collect((RECENT - recent + (recent ? 0 : low)) * PITCH, (RECENT + high) * PITCH,
+                      rows, [&](u32 slot) -> volatile u64 * {
+                          const int level = (int)(slot / PITCH - RECENT);
+                          const u32 member = slot / LINES % BOARD_RADIX;
+                          if (level < 0)
+                              return board.entry(0, board.digit(0) - level * BOARD_RADIX - member, slot % LINES);
+                          const bool wanted = level >= low && member + (level == 1 ? recent : 0) < board.digit(level);
+                          return wanted ? board.entry(level, board.digit(level) - member, slot % LINES) : nullptr;
+                      });
         __syncthreads();
         if (recent > 0) {
             const u32 back = thread_rank() / LINES + 1, line = thread_rank() % LINES;
             if (back <= recent)
-                seen[PITCH + (board.digit(1) - back) * LINES + line] = add_up(seen - back * PITCH + line, BOARD_RADIX, op);
+                seen[PITCH + (board.digit(1) - back) * LINES + line] =
+                    add_up(seen - back * PITCH + line, BOARD_RADIX, op);
             __syncthreads();
         }
         for (u32 job = thread_rank(); job < (high - low) * LINES; job += THREADS) {
@@ -183,22 +186,33 @@ template <class T, class Op> inline void scan_blocks(const Tile &tile, T (&x)[U]
 
 template <class T, class Op> inline void scan(const Tile &tile, T (&x)[U][V], Op op)
 {
-#if TRACE
-    long long t0=clock64();
-#endif
     scan_team(x, op);
-#if TRACE
-    if (x[U-1][V-1]==(T)-12345) printf("x");
-    long long t1=clock64();
-#endif
     scan_teams(x, op);
-#if TRACE
-    long long t2=clock64();
-#endif
     if constexpr (SPLIT)
         scan_blocks(tile, x, op);
-#if TRACE
-    long long t3=clock64();
-    if (thread_rank()==0 && blockIdx.x%(gridDim.x/5)==gridDim.x/7) printf("[%d load %d team %d teams %d blocks %d]", blockIdx.x, (int)(t0-tile.born),(int)(t1-t0),(int)(t2-t1),(int)(t3-t2));
-#endif
+}
+
+// The running sum of zeros and ones. A warp counts by vote, and keeps one bit for each point while it waits.
+template <class T, class Op> inline void count(const Tile &tile, T (&x)[U][V], Op op)
+{
+    if constexpr (!ROWS || V > 1 || TEAM < 32) {
+        scan(tile, x, op);
+    } else {
+        u32 bits = 0;
+        unrolled_for (int u = 0; u < U; u++)
+            bits |= (u32)x[u][0] << u;
+        u32 own = __popc(bits);
+        unrolled_for (int reach = 1; reach < 32; reach *= 2)
+            own += from_lane(own, thread_rank() % 32 ^ reach);
+        T through[1][V] = {{(T)own}};
+        scan_teams(through, op);
+        if constexpr (SPLIT)
+            scan_blocks(tile, through, op);
+        T before = through[0][0] - (T)own;
+        unrolled_for (int u = 0; u < U; u++) {
+            const u32 votes = __ballot_sync(~0U, bits >> u & 1);
+            x[u][0] = before + __popc(votes << (31 - thread_rank() % 32));
+            before += __popc(votes);
+        }
+    }
 }

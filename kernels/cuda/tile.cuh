@@ -64,9 +64,6 @@ inline u32 thread_rank() { return threadIdx.y * WIDTH + threadIdx.x; }
 inline u32 folded_rank() { return ROWS ? threadIdx.x : threadIdx.y; }
 
 struct Tile {
-#if TRACE
-    long long born = clock64();
-#endif
     const Arguments &args;
     u32 kept_block, split;
     Index kept, folded;  // the thread's first point
