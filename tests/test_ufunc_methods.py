@@ -74,6 +74,13 @@ def test_at_with_many_repeats(dtype):
     check_line("np.add.at(x, k, y)", ulps=16, scale=4, **samples)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float32", "float64"])
+def test_at_with_crowded_places(dtype):
+    places = sample((300, 300), "int64")
+    samples = {"x": sample(120, "uint8").astype(dtype), "y": sample(300, "uint8", 1).astype(dtype), "k": places}
+    check_line("np.add.at(x, k, y), np.subtract.at(x, k, y[0]), np.add.at(x, k[::-1], y[0, ...])", **samples)
+
+
 @pytest.mark.parametrize("name", ["add", "minimum", "bitwise_xor"])
 @pytest.mark.parametrize("starts", [[0], [*range(50), 4000], [0, 4999] * 9, range(0, 5000, 7), [3, 4, 90, 2, 2, 700]])
 def test_reduceat_with_uneven_runs(name, starts):

@@ -26,6 +26,7 @@ from braze._routines.arrays.repeating import owners
 from braze._routines.arrays.taking import as_indices, check_range
 from braze._sequential import rehearse, require_few_steps, sole_axis, sole_output
 
+_FEW_PLACES, _MANY_UPDATES = 4096, 1 << 16
 _EXTREMES = {"maximum", "minimum", "fmax", "fmin"}
 # On integers, these give the same low bits whatever the width that they work in.
 _MODULAR = {"add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor"}
@@ -79,6 +80,22 @@ def _commutes(name: str, target: numpy.dtype, other: numpy.dtype) -> bool:
     return name in ("add", "subtract") and target.char in "fdFD" and numpy.can_cast(other, target, "same_kind")
 
 
+def _is_crowded(a: ndarray, key: Any, b: Any) -> bool:
+    """Whether so many additions meet at so few elements that a histogram beats atomic updates."""
+    if not isinstance(key, ndarray | numpy.ndarray) or key.dtype.kind not in "iu" or a.ndim != 1:
+        return False
+    exact = a.dtype.kind == "f" or (a.dtype.kind in "iu" and b.ndim == 0)  # histograms weigh in float64
+    return exact and 0 < a.size <= _FEW_PLACES and key.size >= _MANY_UPDATES
+
+
+def _add_histogram(a: ndarray, key: Any, b: Any) -> None:
+    check_range("at", key, a.size)
+    places = beside(a, key).astype(numpy.intp, copy=False).reshape(-1)
+    weights = _core.broadcast_to(b, key.shape).reshape(-1) if b.ndim else None
+    totals = _core.tally(_core.where(places < 0, places + a.size, places).astype(numpy.int16), a.size, weights)
+    a[...] = _core.where(totals != 0, a + (totals if b.ndim else totals.astype(a.dtype) * b), a)
+
+
 def _update_atomically(ufunc: Any, a: ndarray, key: Any, b: Any) -> None:
     b = b.astype(a.dtype, copy=False)
     if ufunc.__name__ == "subtract":
@@ -87,6 +104,8 @@ def _update_atomically(ufunc: Any, a: ndarray, key: Any, b: Any) -> None:
         imaginary = b.imag.copy()  # `b` may be part of `a`
         _core.scatter(a.real, key, b.real, ufunc)
         _core.scatter(a.imag, key, imaginary, ufunc, in_range=True)
+    elif ufunc.__name__ == "add" and _is_crowded(a, key, b):
+        _add_histogram(a, key, b)
     else:
         _core.scatter(a, key, b, ufunc)
 
