@@ -113,6 +113,7 @@ def test_interp_through_steps_and_infinities():
         lambda xp, a: xp.histogramdd([a, a], [2]),
         lambda xp, a: xp.histogramdd([a, a], -1),
         lambda xp, a: xp.histogramdd([a, a * INF]),
+        lambda xp, a: xp.histogramdd(xp.ones((1, 10)), 1024),
         lambda xp, a: xp.histogram2d(a, a[1:]),
         lambda xp, a: xp.digitize(a, [0, 2, 1]),
         lambda xp, a: xp.digitize(a * 1j, [0, 1]),

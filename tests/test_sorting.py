@@ -145,6 +145,13 @@ def test_searchsorted(dtype):
             check(lambda xp, a, v, side=side: xp.searchsorted(a, v.T, side), table[:length], wanted)
 
 
+@pytest.mark.emulated
+@pytest.mark.parametrize("length", [2, 3, 1000, 4096, 100_001])
+def test_searches_that_start_in_a_tree(length):
+    table = numpy.sort(sample(length, "float32").round(3))
+    check(lambda xp, a, v: xp.searchsorted(a, v), table, (2 * sample(30_000, "float32")).round(3))
+
+
 def test_searchsorted_promotes_and_takes_a_sorter():
     check(lambda xp, a: [xp.searchsorted(xp.sort(a), v) for v in (2.5, 300, -300, [1, 2], [])], sample(50, "int8"))
     check(lambda xp, a: xp.searchsorted(a, 0.1, "right"), numpy.array([0, 0.1, 1], "float32"))

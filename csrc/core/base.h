@@ -46,7 +46,6 @@ static inline void bz_drop_reference(void *variable)
 /* Stores a new reference in a BZ_AUTO local and then drops the old one, which `value` may use. */
 #define BZ_SET(variable, value) Py_XSETREF(variable, value)
 
-extern int64_t bz_tune[16]; /* TUNE */
 static inline int64_t bz_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t bz_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t bz_clamp(int64_t a, int64_t low, int64_t high) { return bz_max(low, bz_min(a, high)); }

@@ -150,7 +150,7 @@ int bz_cuda_launch(bz_device *device, void *function, const bz_launch *launch, c
     bz_launch_config config = {.shared_bytes = launch->shared_bytes,
                                .stream = gpu->stream,
                                .attributes = &early,
-                               .attribute_count = launch->starts_early && gpu->architecture >= 90 && !bz_tune[0]};
+                               .attribute_count = launch->starts_early && gpu->architecture >= 90};
     for (int d = 0; d < 3; d++) {
         config.grid[d] = (unsigned)bz_max(launch->grid[d], 1);
         config.block[d] = (unsigned)bz_max(launch->block[d], 1);

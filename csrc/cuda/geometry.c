@@ -12,10 +12,9 @@ enum {
 /* How many points a thread should take at once, to have `wanted` bytes on their way. */
 static int64_t points_at_once(const bz_traffic *traffic, int wanted)
 {
-    const int64_t for_latency =
-        bz_ceil_div(bz_tune[4] ? bz_tune[4] * wanted / 64 : wanted, bz_max(traffic->streamed_bytes, 4));
-    const int64_t room = bz_min((bz_tune[14] ? bz_tune[14] : REGISTER_BYTES / 2) / bz_max(traffic->loaded_bytes, 1),
-                                UNROLLED_COST / bz_max(traffic->cost, 1));
+    const int64_t for_latency = bz_ceil_div(wanted, bz_max(traffic->streamed_bytes, 4));
+    const int64_t room =
+        bz_min(REGISTER_BYTES / 2 / bz_max(traffic->loaded_bytes, 1), UNROLLED_COST / bz_max(traffic->cost, 1));
     return bz_pow2_floor(bz_min(for_latency, room));
 }
 
@@ -79,7 +78,7 @@ static void shape_map(bz_kernel *kernel, const bz_traffic *traffic, bz_variant *
         fold_only(kernel, kernel->ndim - 1);
     const int vector =
         bz_choose_vector(kernel, traffic, bz_max(4 * UNROLLED_COST / bz_max(traffic->cost, 1), 1), variant);
-    variant->unroll = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, 1, bz_tune[6] ? bz_tune[6] : 8);
+    variant->unroll = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, 1, 8);
     variant->height = by_rows ? bz_min(bz_pow2_floor(kernel->fold.kept), BZ_BLOCK / BZ_WARP) : 1;
     variant->width = BZ_BLOCK / variant->height;
     while (by_rows && variant->unroll > 1 && (int64_t)variant->width * vector * variant->unroll > kernel->fold.folded)
@@ -101,7 +100,7 @@ static bool has_exact_reductions(const bz_kernel *kernel)
 /* Each thread takes over the lanes of others until it has enough to do. Returns how many threads' worth. */
 static int thin_out(const bz_kernel *kernel, const bz_traffic *traffic, int64_t chain, bz_variant *variant)
 {
-    const int64_t wanted = bz_tune[7] ? bz_tune[7] : kernel->phased ? 128 : 256;
+    const int64_t wanted = kernel->phased ? 128 : 256;
     const int64_t enough =
         kernel->phased ? points_at_once(traffic, wanted) : wanted / bz_max(traffic->streamed_bytes, 4);
     const int64_t narrowest =
@@ -153,20 +152,15 @@ static void shape_scan(const bz_kernel *kernel, const bz_traffic *traffic, bz_va
     const int itemsize = bz_scan_itemsize(kernel), lines = bz_scan_lines(kernel);
     const int64_t extent = bz_pow2_ceil(kernel->span);
     /* Neighbouring threads then scatter to neighbouring places. */
-    const int64_t vector =
-        bz_choose_vector(kernel, traffic,
-                         bz_tune[8]         ? bz_tune[8]
-                         : kernel->scatters ? 1
-                                            : bz_min(SECTOR_BYTES / itemsize, variant->rows ? extent : lines),
-                         variant);
+    const int64_t vector = bz_choose_vector(
+        kernel, traffic, kernel->scatters ? 1 : bz_min(SECTOR_BYTES / itemsize, variant->rows ? extent : lines),
+        variant);
     variant->looks_back = kernel->splits > 1;
-    const int64_t unroll =
-        bz_clamp((bz_tune[9] ? bz_tune[9] : scan_bytes(kernel, variant)) / (vector * itemsize), 1, 32);
-    variant->prefetches = variant->looks_back && (variant->rows || kernel->fold.kept <= lines) && !bz_tune[11];
+    const int64_t unroll = bz_clamp(scan_bytes(kernel, variant) / (vector * itemsize), 1, 32);
+    variant->prefetches = variant->looks_back && (variant->rows || kernel->fold.kept <= lines);
     if (variant->rows) {
         variant->width =
-            bz_max(extent / (vector * unroll),
-                   bz_clamp((bz_tune[5] ? bz_tune[5] : SECTOR_BYTES) / (vector * itemsize), 1, extent / vector));
+            bz_max(extent / (vector * unroll), bz_clamp(SECTOR_BYTES / (vector * itemsize), 1, extent / vector));
         variant->height = variant->looks_back ? 1 : bz_max(BZ_BLOCK / variant->width, 1);
         variant->unroll = extent / (vector * variant->width);
         variant->team = bz_min(variant->width, BZ_WARP);
@@ -210,7 +204,7 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
         variant->team = variant->rows ? variant->width : variant->height;
     /* Left to itself, the compiler spends registers until too few threads fit to keep memory busy. */
     const bool lean = variant->unroll * variant->vector * traffic.loaded_bytes <= 128 && traffic.cost <= LEAN_COST;
-    variant->resident = (bz_tune[12] ? bz_tune[12] : lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
+    variant->resident = (lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
     variant->narrow = is_narrow(kernel);
     kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
     geometry->kept_blocks =

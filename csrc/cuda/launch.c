@@ -11,7 +11,6 @@ enum {
     MAX_ARGUMENT_BYTES = 4096 + sizeof(Axis) * BZ_MAXDIMS,
 };
 
-int64_t bz_tune[16]; /* TUNE */
 int64_t bz_cuda_compile_after = 8;
 
 static char *append(char *at, const void *data, size_t nbytes)
@@ -87,7 +86,7 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
                      .split_stride = kernel->split_stride,
                      .blocks = axis_of(geometry->variant.rows ? kernel->splits : geometry->kept_blocks),
                      .splits = (u32)kernel->splits,
- .lead = bz_tune[1] ? bz_tune[1] : (u32)gpu->multiprocessors};
+                     .lead = (u32)gpu->multiprocessors};
     if (bz_interpreter_submit(&gpu->device) < 0 ||
         (kernel->scans && kernel->splits > 1 && prepare_board(gpu, kernel, geometry, &extent) < 0))
         return -1;

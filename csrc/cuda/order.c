@@ -25,8 +25,7 @@ static int plan_columns(const bz_fold *fold, int64_t *span)
     const int64_t vector = likely_vector(fold->run), across = bz_min(fold->run / vector, BZ_WARP);
     const int64_t lanes = bz_min(bz_pow2_floor(BZ_BLOCK / across), bz_pow2_ceil(bz_ceil_div(fold->folded, MAX_CHAIN)));
     const int64_t blocks = bz_ceil_div(fold->kept, vector * (BZ_BLOCK / lanes));
-    const int64_t splits =
-        bz_clamp((bz_tune[2] ? bz_tune[2] : WANTED_BLOCKS) / blocks, 1, bz_ceil_div(fold->folded, lanes * MAX_CHAIN));
+    const int64_t splits = bz_clamp(WANTED_BLOCKS / blocks, 1, bz_ceil_div(fold->folded, lanes * MAX_CHAIN));
     *span = bz_min(fold->folded, bz_round_up(bz_ceil_div(fold->folded, splits), lanes * MAX_CHAIN));
     return (int)lanes;
 }
@@ -72,8 +71,8 @@ int bz_cuda_split(bz_kernel *kernel)
     if (kernel->reductions > 0)
         lanes = plan_reduction(&kernel->fold, &kernel->span);
     else if (kernel->scans)
-        kernel->span = bz_min(kernel->fold.folded, (bz_tune[3] ? bz_tune[3] : BZ_SCAN_TILE_BYTES) /
-                                                       bz_scan_itemsize(kernel) / bz_scan_lines(kernel));
+        kernel->span =
+            bz_min(kernel->fold.folded, BZ_SCAN_TILE_BYTES / bz_scan_itemsize(kernel) / bz_scan_lines(kernel));
     kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
     return lanes;
 }

@@ -3,17 +3,20 @@
 #include "cuda/compiler.h"
 #include "shared/sorting.h"
 
-enum { FEWEST_NETWORK_THREADS = 128, TALLY_SHARED_BYTES = 48 << 10, MOST_TALLY_COPIES = 32 };
-
-static int knob(const char *name, int fallback)
-{
-    const char *text = getenv(name);
-    return text == NULL ? fallback : (int)strtol(text, NULL, 10);
-}
+enum { BLOCKS_PER_MULTIPROCESSOR = 4, COUNTING_STEP = 8 * COUNTING_THREADS, TREE_BYTES = 32 << 10 };
+enum { RADIX_STATIC_BYTES = 1 << 10 };
+enum { FEWEST_NETWORK_THREADS = 64, TALLY_SHARED_BYTES = 48 << 10, MOST_TALLY_COPIES = 32 };
 
 static int clear(bz_device *device, void *data, int64_t nbytes)
 {
     return BZ_DRIVER(cuMemsetD8Async, data, 0, (size_t)nbytes, bz_gpu_of(device)->stream);
+}
+
+/* How many blocks share each row, in a kernel whose blocks take `step` elements at a time and cost much to set up. */
+static int64_t blocks_for(bz_device *device, int64_t rows, int64_t length, int64_t step)
+{
+    const int64_t resident = (int64_t)BLOCKS_PER_MULTIPROCESSOR * bz_gpu_of(device)->multiprocessors;
+    return bz_min(bz_ceil_div(length, step), bz_ceil_div(resident, rows));
 }
 
 static SortRows rows_of(const bz_sort_job *job)
@@ -32,10 +35,10 @@ static network_plan plan_network(const bz_sort_job *job)
     /* A complex number cannot be rebuilt from its rank, so it is fetched by its index. */
     const bool indexed = job->indices != NULL || bz_is_complex(job->dtype);
     const int words = (bz_itemsize(job->dtype) + 3) / 4 + indexed;
-    const int items = knob("BZ_NITEMS", words == 1 ? 32 : words <= 3 ? 16 : 8);
+    const int items = words == 1 ? 32 : words <= 3 ? 16 : 8;
     const int64_t width = bz_pow2_ceil(job->length);
     const int64_t all = bz_round_up(bz_ceil_div(job->rows * width, items), 32);
-    const int64_t threads = bz_max(width / items, bz_min(all, knob("BZ_NTHREADS", FEWEST_NETWORK_THREADS)));
+    const int64_t threads = bz_max(width / items, bz_min(all, FEWEST_NETWORK_THREADS));
     return (network_plan){indexed, items, threads, threads * (items + 1) * words * 4};
 }
 
@@ -55,15 +58,22 @@ static int sort_by_network(bz_device *device, const bz_sort_job *job, const netw
 
 typedef struct {
     int count_bytes, index_bytes, threads, items, blocks;
+    int64_t shared_bytes;
 } radix_plan;
 
-static radix_plan plan_radix(const bz_sort_job *job)
+/* Large tiles write longer runs, and look back less often. These shapes were the quickest on an H200. */
+static radix_plan plan_radix(bz_device *device, const bz_sort_job *job)
 {
-    radix_plan plan = {.count_bytes = knob("BZ_COUNT", job->length < (1 << 30) - (1 << 16) ? 4 : 8)};
+    radix_plan plan = {.count_bytes = job->length < (1 << 30) - (1 << 16) ? 4 : 8};
     plan.index_bytes = job->indices == NULL ? 0 : plan.count_bytes;
-    plan.threads = knob("BZ_THREADS", 384);
-    plan.items = knob("BZ_ITEMS", (int)bz_min(20, 112 / (bz_max(bz_itemsize(job->dtype), 4) + plan.index_bytes)));
-    plan.blocks = knob("BZ_BLOCKS", 3);
+    const int item_bytes = (int)bz_max(bz_itemsize(job->dtype), 4) + plan.index_bytes;
+    plan.threads = item_bytes == 4 ? 256 : 384;
+    plan.blocks = item_bytes == 4 ? 3 : 2;
+    const int tables = plan.threads / 32 * RADIX * 4 + RADIX * plan.count_bytes + 16;
+    const int room = bz_gpu_of(device)->shared_bytes - RADIX_STATIC_BYTES - tables;
+    const int items = item_bytes == 4 ? 32 : item_bytes == 8 ? 22 : 192 / item_bytes;
+    plan.items = (int)bz_min(items, room / (plan.threads * item_bytes));
+    plan.shared_bytes = (int64_t)plan.threads * plan.items * (bz_itemsize(job->dtype) + plan.index_bytes) + tables;
     return plan;
 }
 
@@ -71,10 +81,10 @@ static void *radix_kernel(bz_device *device, const char *name, bz_dtype dtype, c
 {
     return bz_cuda_kernel(device, name,
                           "#define Element %s\n#define Count u%d\n#define THREADS %d\n#define ITEMS %d\n"
-                          "#define BLOCKS %d\n#define INDEXED %d\n#define MATCHING %d\n#define WINDOW %d\n"
+                          "#define BLOCKS %d\n#define INDEXED %d\n#define WINDOW %d\n"
                           "#include \"cuda/radix_sort.cuh\"",
                           bz_dtypes[dtype].name, 8 * plan->count_bytes, plan->threads, plan->items, plan->blocks,
-                          plan->index_bytes > 0, knob("BZ_MATCHING", 0), knob("BZ_WINDOW", 8));
+                          plan->index_bytes > 0, 4);
 }
 
 /* Sets aside an aligned part of a scratch buffer that is `*size` bytes long so far, and returns its offset. */
@@ -85,16 +95,9 @@ static int64_t reserve(int64_t *size, int64_t nbytes)
     return offset;
 }
 
-/* How many blocks share each row in a kernel that only counts. Few, because each adds its counts to the row's. */
-static int64_t counting_blocks(bz_device *device, int64_t rows, int64_t length)
-{
-    const int64_t resident = (int64_t)knob("BZ_CBLOCKS", 4) * bz_gpu_of(device)->multiprocessors;
-    return bz_min(bz_ceil_div(length, (int64_t)8 * COUNTING_THREADS), bz_ceil_div(resident, rows));
-}
-
 static int sort_by_radix(bz_device *device, const bz_sort_job *job)
 {
-    const radix_plan plan = plan_radix(job);
+    const radix_plan plan = plan_radix(device, job);
     const int bytes = bz_itemsize(job->dtype);
     const int64_t tile = (int64_t)plan.threads * plan.items, tiles = bz_ceil_div(job->length, tile);
     const int64_t table_bytes = (int64_t)RADIX * plan.count_bytes;
@@ -117,17 +120,13 @@ static int sort_by_radix(bz_device *device, const bz_sort_job *job)
                                 .totals = data + totals,
                                 .board = data + board,
                                 .varying = (u32 *)(data + varying),
-                                .blocks_per_row = counting_blocks(device, job->rows, job->length)};
+                                .blocks_per_row = blocks_for(device, job->rows, job->length, COUNTING_STEP)};
     const bz_launch counting = {.grid = {job->rows * arguments.blocks_per_row}, .block = {COUNTING_THREADS}};
-    const int64_t staging_bytes =
-        tile * (bytes + plan.index_bytes) + (int64_t)plan.threads / 32 * RADIX * 4 + table_bytes + 16;
-    const bz_launch moving = {.grid = {job->rows * tiles},
-                              .block = {plan.threads},
-                              .shared_bytes = staging_bytes,
-                              .starts_early = knob("BZ_EARLY", 1)};
+    const bz_launch moving = {
+        .grid = {job->rows * tiles}, .block = {plan.threads}, .shared_bytes = plan.shared_bytes, .starts_early = true};
     int status = bz_cuda_launch(device, count, &counting, &arguments);
     arguments.blocks_per_row = tiles;
-    for (; status == 0 && (int)arguments.byte < knob("BZ_SWEEPS", bytes); arguments.byte++)
+    for (; status == 0 && (int)arguments.byte < bytes; arguments.byte++)
         status = bz_cuda_launch(device, move, &moving, &arguments);
     return status;
 }
@@ -136,7 +135,7 @@ static int sort_by_radix(bz_device *device, const bz_sort_job *job)
 static int sort(bz_device *device, const bz_sort_job *job)
 {
     const network_plan plan = plan_network(job);
-    if (plan.threads <= knob("BZ_NMAX", NETWORK_THREADS) && plan.shared_bytes <= bz_gpu_of(device)->shared_bytes)
+    if (plan.threads <= NETWORK_THREADS && plan.shared_bytes <= bz_gpu_of(device)->shared_bytes)
         return sort_by_network(device, job, &plan);
     return sort_by_radix(device, job);
 }
@@ -164,7 +163,7 @@ static int select_elements(bz_device *device, const bz_select_job *job)
                                  .targets = (SelectTarget *)(scratch->data + targets),
                                  .counts = (u64 *)(scratch->data + counts),
                                  .length = job->length,
-                                 .blocks_per_row = counting_blocks(device, job->rows, job->length)};
+                                 .blocks_per_row = blocks_for(device, job->rows, job->length, COUNTING_STEP)};
     bz_launch counting = {
         .grid = {job->rows * arguments.blocks_per_row}, .block = {COUNTING_THREADS}, .shared_bytes = counters * 4};
     const bz_launch choosing = {.grid = {job->rows}, .block = {32 * job->targets}, .starts_early = true};
@@ -180,23 +179,26 @@ static int select_elements(bz_device *device, const bz_select_job *job)
 
 static int search(bz_device *device, const bz_search_job *job)
 {
-    const SearchArguments arguments = {job->sorted, job->wanted, (i64 *)job->places,
-                                       job->length, job->count,  job->right};
+    const int64_t blocks = blocks_for(device, 1, job->count, (int64_t)SEARCH_BATCH * SEARCH_THREADS);
+    const int64_t node_bytes = bz_max(bz_itemsize(job->dtype), 4);
+    const int64_t nodes = bz_min(TREE_BYTES / node_bytes, job->count / blocks / 2);
+    const int levels = (int)bz_min(bz_log2_floor(nodes), bz_log2_ceil(job->length));
+    const SearchArguments arguments = {job->sorted, job->wanted, (i64 *)job->places, job->length, job->count, levels};
     void *kernel =
-        bz_cuda_kernel(device, "search_sorted", "#define Element %s\n#define Place u%d\n#include \"cuda/search.cuh\"",
-                       bz_dtypes[job->dtype].name, job->length <= UINT32_MAX ? 32 : 64);
-    const bz_launch launch = {.grid = {bz_ceil_div(job->count, SEARCH_THREADS)}, .block = {SEARCH_THREADS}};
+        bz_cuda_kernel(device, "search_sorted",
+                       "#define Element %s\n#define RIGHT %d\n#define Place u%d\n#include \"cuda/search.cuh\"",
+                       bz_dtypes[job->dtype].name, job->right, job->length <= UINT32_MAX ? 32 : 64);
+    const bz_launch launch = {.grid = {blocks}, .block = {SEARCH_THREADS}, .shared_bytes = node_bytes << levels};
     return bz_cuda_launch(device, kernel, &launch, &arguments);
 }
 
 static int tally(bz_device *device, const bz_tally_job *job)
 {
     const int64_t copy_bytes = job->bins * (job->weights != NULL ? 8 : 4);
-    const int64_t blocks =
-        bz_min(bz_ceil_div(job->count, (int64_t)4 * TALLY_THREADS), (int64_t)4 * bz_gpu_of(device)->multiprocessors);
+    const int64_t blocks = blocks_for(device, 1, job->count, COUNTING_STEP);
     /* Each copy has to be cleared and summed, so a block has no more subtotals than values. */
     const int64_t room = bz_min(TALLY_SHARED_BYTES / copy_bytes, job->count / blocks / job->bins);
-    const int64_t copies = room == 0 ? 0 : bz_min(bz_pow2_floor(room), knob("BZ_COPIES", MOST_TALLY_COPIES));
+    const int64_t copies = room == 0 ? 0 : bz_min(bz_pow2_floor(room), MOST_TALLY_COPIES);
     const TallyArguments arguments = {job->values, job->weights, job->edges, job->totals,
                                       job->count,  job->bins,    copies};
     void *kernel = bz_cuda_kernel(

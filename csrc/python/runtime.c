@@ -55,7 +55,6 @@ static PyObject *configure(PyObject *const *args)
     return Py_NewRef(before);
 }
 
-static PyObject *tune(PyObject *const *args) { bz_tune[PyLong_AsLong(args[0])] = PyLong_AsLong(args[1]); Py_RETURN_NONE; } /* TUNE */
 static PyObject *gpus(PyObject *const *args)
 {
     (void)args;
@@ -88,7 +87,6 @@ static const bz_function_def functions[] = {
     {"statistics(device=None, reset_peak=False)", statistics, "Counts of a device's work so far, and of its memory."},
     {"configure(*, fuse=None, tape_limit=None, compile_after=None)", configure,
      "Change the engine's settings, and return them as they were."},
-    {"tune(a, b)", tune, ""}, /* TUNE */
     {"gpus()", gpus, "A dict for each GPU that the driver reports."},
     {"compile_source(source, architecture)", compile_source, "NVRTC's output for CUDA source; 90 means sm_90."},
     {"interpreter_source(edition=None)", interpreter_source, "The CUDA source of the interpreter kernel."},

@@ -71,9 +71,6 @@ inline u32 all_three(u32 a, u32 b, u32 c)
 // The lanes of this warp that have the same digit.
 inline u32 lanes_with(u32 digit)
 {
-#if MATCHING == 1
-    return __match_any_sync(~0U, digit);
-#endif
     u32 lanes = ~0U;
     unrolled_for (u32 bit = 1; bit < RADIX; bit *= 4) {
         const u32 first = lanes_alike(digit & bit);
@@ -137,17 +134,7 @@ struct Staging {
 // Gives each lane the next place for its digit, in the order of the lanes.
 inline u32 take_place(u32 *next, u32 digit)
 {
-#if MATCHING == 3
-    return atomicAdd(&next[digit], 1U);
-#endif
     const u32 peers = lanes_with(digit), ahead = __popc(peers & lanes_below());
-#if MATCHING == 2
-    const u32 leader = 31 - __clz(peers);
-    u32 first = 0;
-    if (threadIdx.x % 32 == leader)
-        first = atomicAdd(&next[digit], ahead + 1);
-    return __shfl_sync(~0U, first, leader) + ahead;
-#endif
     const u32 place = next[digit] + ahead;
     __syncwarp();
     if (peers >> threadIdx.x % 32 == 1)

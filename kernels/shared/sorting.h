@@ -4,7 +4,8 @@
 
 #include "shared/types.h"
 
-enum { NETWORK_THREADS = 512, RADIX = 256, COUNTING_THREADS = 512, SEARCH_THREADS = 256, TALLY_THREADS = 512 };
+enum { NETWORK_THREADS = 512, RADIX = 256, COUNTING_THREADS = 512, TALLY_THREADS = 512 };
+enum { SEARCH_THREADS = 512, SEARCH_BATCH = 4 };
 enum { SELECT_BITS = 11, SELECT_RADIX = 1 << SELECT_BITS };
 
 typedef struct {
@@ -50,7 +51,7 @@ typedef struct {
     const void *sorted, *wanted;
     i64 *places;
     i64 length, count;
-    i32 right;
+    u32 levels; /* of the tree in shared memory */
 } SearchArguments;
 
 typedef struct {

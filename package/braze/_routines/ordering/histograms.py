@@ -155,6 +155,8 @@ def histogramdd(
         raise _core.Unsupported("the points have no real coordinates")
     weights, grid = _real_weights("histogramdd", weights, columns[0]), _grid(columns, bins, range)
     shape = [edges.size - 1 for edges in grid]
+    if math.prod(shape) >= 1 << 60:
+        raise ValueError(f"histogramdd: an array of shape {shape} is too big")
     totals = tally(_cell_numbers(columns, grid), math.prod(shape), weights).astype(float, copy=False).reshape(shape)
     if not density:
         return totals, grid
