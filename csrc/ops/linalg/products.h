@@ -1,0 +1,14 @@
+/* products.h: factorisations made of matrix products, for stacks in double precision with rows >= columns.
+ * Each measures its own error, and returns BZ_DECLINED, with no results, if that is above rounding. */
+#pragma once
+
+#include "ops/linalg/matrices.h"
+
+/* The thin Q whose R has no negative diagonal, given a^H @ a. This one turns to reflectors rather than decline. */
+bz_array *bz_orthonormal_basis(bz_array *a, bz_array *gram);
+/* QR by reflectors, for any stack. */
+int bz_householder_qr(bz_array *a, bz_vectors vectors, bz_factors *out);
+/* QR with LAPACK's signs, thin or without Q. */
+int bz_qr_by_products(bz_array *a, bz_vectors vectors, bz_factors *out);
+/* SVD, thin or without vectors. The squares of the elements' squares are far from overflow and underflow. */
+int bz_svd_by_products(bz_array *a, bz_vectors vectors, bz_factors *out);

@@ -1,0 +1,76 @@
+/* qr.c: QR by reflectors, and the choice between them and products. */
+#include "ops/linalg/products.h"
+
+/* Products do twice the arithmetic of reflectors, and need several waits. */
+enum { TALLNESS = 2, FEWEST_ELEMENTS = 1 << 15, PRODUCT_SLOWDOWN = 4 };
+
+static int64_t q_columns(const bz_array *a, bz_vectors vectors)
+{
+    return vectors == BZ_FULL ? bz_rows(a) : bz_min(bz_rows(a), bz_columns(a));
+}
+
+static int small_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
+{
+    const int64_t k = q_columns(a, vectors);
+    BZ_AUTO bz_array *q = vectors == BZ_NO_VECTORS ? NULL : bz_new_matrices(a, bz_rows(a), k);
+    BZ_AUTO bz_array *r = bz_new_matrices(a, k, bz_columns(a));
+    return bz_run_small(BZ_SMALL_QR, &(bz_problem){.a = a, .left = q, .right = r}, out);
+}
+
+static int library_reflectors(bz_array *a, bz_factors *out)
+{
+    out->right = bz_copy_for_lapack(a);
+    out->values = bz_new_vectors(a, bz_double_dtype(a->dtype), q_columns(a, BZ_THIN));
+    return bz_run_lapack(bz_lapack_of(a)->geqrf, &(bz_problem){.a = out->right, .values = out->values});
+}
+
+static int library_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
+{
+    const int64_t m = bz_rows(a), n = bz_columns(a), k = q_columns(a, vectors);
+    BZ_FACTORS(raw);
+    if (library_reflectors(a, &raw) < 0)
+        return -1;
+    BZ_AUTO bz_array *part = bz_block(raw.right, 0, k, 0, n);
+    if ((out->right = bz_triangle(part, BZ_LESS_EQUAL)) == NULL || vectors == BZ_NO_VECTORS)
+        return out->right == NULL ? -1 : 0;
+    if (k == n) {
+        out->left = BZ_NEWREF(raw.right);
+    } else {
+        out->left = bz_new_for_lapack(a, m, k);
+        BZ_AUTO bz_array *place = bz_block(out->left, 0, m, 0, bz_min(k, n));
+        BZ_SET(part, bz_block(raw.right, 0, m, 0, bz_min(k, n)));
+        if (place == NULL || bz_assign(out->left, BZ_IN(0)) < 0 || bz_assign(place, BZ_IN(part)) < 0)
+            return -1;
+    }
+    return bz_run_lapack(bz_lapack_of(a)->orgqr, &(bz_problem){.a = out->left, .values = raw.values});
+}
+
+int bz_householder_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
+{
+    const int found = a == NULL ? -1 : small_qr(a, vectors, out);
+    return found != BZ_DECLINED ? found : library_qr(a, vectors, out);
+}
+
+int bz_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
+{
+    if (a == NULL)
+        return -1;
+    const bool forced = bz_chosen_route == BZ_PRODUCT_ROUTE;
+    int found = forced ? BZ_DECLINED : small_qr(a, vectors, out);
+    if (found == BZ_DECLINED && vectors != BZ_FULL && bz_rows(a) >= TALLNESS * bz_columns(a) &&
+        (forced || a->size >= FEWEST_ELEMENTS) && bz_prefers_products(a, PRODUCT_SLOWDOWN)) {
+        BZ_AUTO bz_array *precise = bz_cast(a, bz_double_dtype(a->dtype));
+        found = precise == NULL ? -1 : bz_qr_by_products(precise, vectors, out);
+    }
+    return found != BZ_DECLINED ? found : bz_householder_qr(a, vectors, out);
+}
+
+int bz_raw_qr(bz_array *a, bz_factors *out)
+{
+    if (a == NULL)
+        return -1;
+    BZ_AUTO bz_array *packed = bz_new_matrices(a, bz_rows(a), bz_columns(a));
+    BZ_AUTO bz_array *taus = bz_new_vectors(a, a->dtype, q_columns(a, BZ_THIN));
+    const int found = bz_run_small(BZ_SMALL_QR, &(bz_problem){.a = a, .values = taus, .right = packed}, out);
+    return found != BZ_DECLINED ? found : library_reflectors(a, out);
+}

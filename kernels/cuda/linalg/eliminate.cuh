@@ -1,0 +1,110 @@
+// eliminate.cuh: the kernels that are Gaussian elimination of some kind; see bz_small_job.
+#pragma once
+
+#include "cuda/linalg/team.cuh"
+
+inline int pivot_row(const Team &w, int k)
+{
+    struct Candidate {
+        f64 size;
+        int row;
+    } best = {-1, k};
+    const auto better = [](Candidate a, Candidate b) {
+        return b.size > a.size || (b.size == a.size && b.row < a.row) ? b : a;
+    };
+    for (int i = k + w.lane; i < w.rows; i += w.lanes) {
+        const f64 size = size_of(w(i, k));
+        best = better(best, {size == size ? size : infinity<f64>(), i});
+    }
+    return across_lanes(best, w.lanes, better).row;
+}
+
+// Leaves U, and applies the same steps to any columns after the square. Returns false if a pivot is zero.
+inline bool triangulate(const Team &w, bool negate_exchanged)
+{
+    bool regular = true;
+    for (int k = 0; k < w.rows; k++) {
+        const int row = pivot_row(w, k);
+        const Number pivot = w(row, k), displaced = w(k, k);
+        const bool is_zero = size_of(pivot) == 0;
+        regular &= !is_zero;
+        w.wait();
+        for (int j = k + 1 + w.rank; j < w.width; j += w.size) {
+            const Number above = w(k, j);
+            w(k, j) = w(row, j);
+            w(row, j) = above;
+        }
+        for (int i = k + 1 + w.rank; i < w.rows && !is_zero; i += w.size)
+            w(i, k) = (i == row ? displaced : w(i, k)) / pivot;
+        if (w.rank == 0)
+            w(k, k) = negate_exchanged && row != k ? -pivot : pivot;
+        w.eliminate(k, k + 1, w.rows, k + 1);
+    }
+    return regular;
+}
+
+inline void store_diagonal(const Team &w)
+{
+    w.each(w.rows, 1, 0,
+           [&](i64 matrix, int i, int, Number &x) { element<Number>(w.args.values, matrix, i) = (&x)[i * w.pitch]; });
+}
+
+inline void small_solve(const Team &w)
+{
+    const bz_small_stack &b = w.args.b, &solution = w.args.left;
+    const int n = w.rows, share = w.width - n;
+    const i64 first = (i64)w.part * share;
+    w.load(n);
+    w.each(n, share, n, [&](i64 matrix, int i, int j, Number &x) {
+        x = b.data != NULL && first + j < b.columns ? read(b, matrix, i, first + j) : number(i == first + j);
+    });
+    if (!triangulate(w, false))
+        w.report(BZ_FOUND_FAILURE);
+    for (int k = n - 1; k >= 0; k--) {
+        for (int j = n + w.rank; j < w.width; j += w.size)
+            w(k, j) = w(k, j) / w(k, k);
+        w.eliminate(k, 0, k, n);
+    }
+    w.each(n, share, n, [&](i64 matrix, int i, int j, Number x) {
+        if (first + j < solution.columns)
+            write(solution, matrix, i, first + j, x);
+    });
+}
+
+inline void small_pivots(const Team &w)
+{
+    w.load(w.rows);
+    triangulate(w, true);
+    store_diagonal(w);
+}
+
+inline void small_cholesky(const Team &w)
+{
+    w.load(w.rows);
+    for (int k = 0; k < w.rows; k++) {
+        const f64 pivot = real_part(w(k, k)), root = sqrt(pivot);
+        if (pivot <= 0)
+            w.report(BZ_FOUND_FAILURE);
+        w.wait();
+        for (int i = k + w.rank; i < w.rows; i += w.size) {
+            const Number x = i == k ? number(root) : w(i, k) / root;
+            w(k, i) = conjugated(x);
+            w(i, k) = x;
+        }
+        w.eliminate(k, k + 1, w.rows, k + 1);
+    }
+    w.each(w.rows, w.rows, 0,
+           [&](i64 matrix, int i, int j, Number x) { write(w.args.left, matrix, i, j, i >= j ? x : number(0)); });
+}
+
+inline void small_signs(const Team &w)
+{
+    w.load(w.rows);
+    for (int k = 0; k < w.rows; k++) {
+        const Number pivot = w(k, k) + number(copysign(1.0, real_part(w(k, k))));
+        for (int i = k + 1 + w.rank; i < w.rows; i += w.size)
+            w(i, k) = w(i, k) / pivot;
+        w.eliminate(k, k + 1, w.rows, k + 1);
+    }
+    store_diagonal(w);
+}
