@@ -2,7 +2,10 @@
 
 import importlib
 import io
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy
 import pytest
@@ -129,3 +132,19 @@ def test_text_and_buffers(monkeypatch):
 
     check(program, sample((3, 4)))
     check_raises(lambda xp: xp.loadtxt(io.StringIO("1 x")))
+
+
+def test_the_routines_load_on_first_use(device):
+    if device != "cpu":
+        pytest.skip("the same on every device")
+    script = """
+import sys, braze
+def loaded():
+    return {name.split(".")[1] for name in sys.modules if name.startswith("braze.")}
+assert {"stack", "emath", "linalg", "ma"} <= set(dir(braze)) & set(braze.__all__)
+assert loaded().isdisjoint({"_routines", "fft", "linalg", "lib", "random"}), loaded()
+assert braze.add.outer([1], [2]).shape == (1, 1) and braze.matmul.nin == 2
+from braze import *
+assert stack is vars(braze)["stack"] and emath is braze.lib.scimath
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"BRAZE_DEVICE": "cpu"})

@@ -37,9 +37,10 @@ print("host and device KiB after 100,000 steps", early, "and after 1,000,000", u
 """
 
 
-def run(title: str, script: str, cache: str) -> None:
+def run(title: str, script: str, cache: str, **variables: str) -> None:
     start = time.perf_counter()
     environment = {**os.environ, "BRAZE_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}  # NVRTC has a cache too
+    environment |= variables
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
     print(f"{title:32}{time.perf_counter() - start:6.2f} s in all   {done.stdout.strip()}", flush=True)
 
@@ -47,6 +48,7 @@ def run(title: str, script: str, cache: str) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         run("import", IMPORT, cache)
+        run("import, no bytecode", IMPORT, cache, PYTHONPYCACHEPREFIX=cache, PYTHONDONTWRITEBYTECODE="1")
         run("100 expressions, cold cache", EXPRESSIONS, cache)
         run("100 expressions, warm cache", EXPRESSIONS, cache)
         run("first result, warm cache", FIRST_RESULT, cache)

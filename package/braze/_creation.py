@@ -6,7 +6,6 @@ import numpy
 
 from braze import _core
 from braze._fallback import stand_in
-from braze._routines.arrays import arange as arange
 from braze._routines.arrays.arguments import device_dtype
 
 

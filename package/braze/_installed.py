@@ -3,13 +3,13 @@
 import functools
 import os
 import site
-from pathlib import Path
 
 
 @functools.cache
 def is_installed(file: str) -> bool:
     """True for a file of the standard library or in site-packages, as it is named or where its links lead."""
     import sysconfig
+    from pathlib import Path
 
     roots = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
     roots += [*site.getsitepackages(), site.getusersitepackages()]

@@ -1,13 +1,16 @@
-"""Answers for the names and submodules of NumPy that braze does not define."""
+"""Answers for the names that `import braze` leaves undefined: braze's that load on first use, and NumPy's."""
 
 import functools
 import importlib
 import inspect
-import pkgutil
+import os
+import re
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+import numpy
 
 from braze._fallback import StandIn
 
@@ -21,17 +24,42 @@ def _is_function(value: Any) -> bool:
 
 
 @functools.cache
-def submodules() -> frozenset[str]:
-    """The public submodules that braze has of its own. Most are imported only on first use."""
-    names = (module.name for module in pkgutil.iter_modules(sys.modules["braze"].__path__))
-    return frozenset(name for name in names if not name.startswith("_")) | {"__config__"}
+def _submodules() -> frozenset[str]:
+    """The public submodules that braze has of its own."""
+    files = os.listdir(os.path.dirname(__file__))
+    return frozenset(found[1] for file in files if (found := re.fullmatch(r"([a-z]\w*|__config__)(\.py)?", file)))
+
+
+@functools.cache
+def _on_demand() -> dict[str, list[str]]:
+    """For each name that loads on first use, its module and its name there."""
+    with open(os.path.join(os.path.dirname(__file__), "_on_demand.pyi"), encoding="utf-8") as stub:
+        return {name: home for *home, name in re.findall(r"^from (\S+) import (\w+) as (\w+)$", stub.read(), re.M)}
+
+
+def top_level(name: str) -> Any:
+    """An attribute of braze that is not among its globals yet."""
+    if name in _on_demand():
+        module, own_name = _on_demand()[name]
+        return getattr(importlib.import_module(module), own_name)
+    if name in _submodules():
+        return importlib.import_module(f"braze.{name}")
+    if name == "__all__":
+        own = vars(sys.modules["braze"]).keys() - _submodules() | _on_demand().keys()
+        public = (name for name in {*numpy.__all__, *own} if name[0] != "_" and "ipython" not in name)
+        return [*sorted(public), "__array_namespace_info__", "__version__"]
+    return attribute("braze", name)
+
+
+def top_level_names() -> list[str]:
+    """What `dir(braze)` gives."""
+    numpys = (name for name in dir(numpy) if not name.startswith("_"))
+    return sorted({*vars(sys.modules["braze"]), *_on_demand(), *_submodules(), *numpys})
 
 
 @functools.cache
 def attribute(module: str, name: str) -> Any:
     """What stands for `name` in braze's `module`: a stand-in for a function, and a class or constant as it is."""
-    if module == "braze" and name in submodules():
-        return importlib.import_module(f"braze.{name}")
     if name.startswith("_"):
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
     value = getattr(_original(module), name)  # NumPy's error says what has replaced a name that is gone

@@ -1,7 +1,9 @@
 """Adds members written in Python to a type written in C."""
 
+import importlib
 from collections.abc import Callable
 from types import FunctionType
+from typing import Any
 
 
 def extends(target: type) -> Callable[[type], type]:
@@ -17,3 +19,13 @@ def extends(target: type) -> Callable[[type], type]:
         return body
 
     return add_members
+
+
+class OnDemand:
+    """Holds the place of a member that `module` puts on the type when it is imported."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self._module, self._name = module, name
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return getattr(importlib.import_module(self._module), self._name).__get__(instance, owner)

@@ -1,9 +1,9 @@
 """Methods of numpy.ndarray. Those that are also functions call the function, with its fallback."""
 
+import contextlib
 import copy
 import operator
 import pickle
-from pathlib import Path
 from types import GenericAlias
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy
 
 import braze
 from braze import _core, serialization
-from braze._array.extend import extends
+from braze._array.extend import OnDemand, extends
 from braze._array.flags import flagsobj
 from braze._array.flat import coordinates, flatiter
 from braze._core import array_base, ndarray
@@ -21,6 +21,8 @@ for _name in ["sum", "prod", "max", "min", "any", "all", "mean", "var", "std", "
     setattr(array_base, _name, getattr(_core, _name))
 for _name in ["cumsum", "cumprod", "ravel", "swapaxes", "squeeze", "nonzero"]:
     setattr(array_base, _name, getattr(_core, _name))
+for _name in ["at", "outer", "reduceat"]:
+    setattr(_core.ufunc, _name, OnDemand("braze._routines.arrays.ufunc_methods", _name))
 
 
 def _field(a: Any, dtype: Any, offset: int) -> ndarray:
@@ -115,7 +117,9 @@ class _Common:
 
     def dump(self: Any, /, file: Any) -> None:
         """Write the array's pickle to a path or an open file."""
-        (file.write if hasattr(file, "write") else Path(file).write_bytes)(self.dumps())
+        pickled = self.dumps()
+        with contextlib.nullcontext(file) if hasattr(file, "write") else open(file, "wb") as stream:
+            stream.write(pickled)
 
     def byteswap(self: Any, /, inplace: bool = False) -> Any:
         """The array with the bytes of each number reversed."""

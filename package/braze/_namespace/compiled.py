@@ -1,5 +1,7 @@
 """The public types and functions of the extension, and their other names."""
 
+import numpy as _numpy
+
 from braze._core import (
     CudaError,
     Device,
@@ -7,6 +9,8 @@ from braze._core import (
     any,
     argmax,
     argmin,
+    argpartition,
+    argsort,
     array,
     asarray,
     ascontiguousarray,
@@ -16,6 +20,7 @@ from braze._core import (
     copy,
     cumprod,
     cumsum,
+    dot,
     empty,
     empty_like,
     eye,
@@ -23,6 +28,9 @@ from braze._core import (
     from_dlpack,
     full,
     full_like,
+    inner,
+    matmul,
+    matvec,
     max,
     mean,
     min,
@@ -30,10 +38,13 @@ from braze._core import (
     nonzero,
     ones,
     ones_like,
+    partition,
     prod,
     ravel,
     reshape,
     scalar,
+    searchsorted,
+    sort,
     squeeze,
     std,
     sum,
@@ -43,12 +54,21 @@ from braze._core import (
     trapezoid,
     ufunc,
     var,
+    vdot,
+    vecdot,
+    vecmat,
     where,
     zeros,
     zeros_like,
 )
 
 amax, amin, permute_dims, trapz = max, min, transpose, trapezoid
+
+# Callers read the attributes of these functions as they would a ufunc's. Older NumPy lacks the last two.
+for _function in matmul, vecdot, matvec, vecmat:
+    if _original := getattr(_numpy, _function.__name__, None):
+        for _fact in "nin", "nout", "nargs", "identity", "signature", "types", "ntypes", "resolve_dtypes":
+            setattr(_function, _fact, getattr(_original, _fact))
 
 __all__ = [
     "CudaError",
@@ -59,6 +79,8 @@ __all__ = [
     "any",
     "argmax",
     "argmin",
+    "argpartition",
+    "argsort",
     "array",
     "asarray",
     "ascontiguousarray",
@@ -68,6 +90,7 @@ __all__ = [
     "copy",
     "cumprod",
     "cumsum",
+    "dot",
     "empty",
     "empty_like",
     "eye",
@@ -75,6 +98,9 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "inner",
+    "matmul",
+    "matvec",
     "max",
     "mean",
     "min",
@@ -82,11 +108,14 @@ __all__ = [
     "nonzero",
     "ones",
     "ones_like",
+    "partition",
     "permute_dims",
     "prod",
     "ravel",
     "reshape",
     "scalar",
+    "searchsorted",
+    "sort",
     "squeeze",
     "std",
     "sum",
@@ -97,6 +126,9 @@ __all__ = [
     "trapz",
     "ufunc",
     "var",
+    "vdot",
+    "vecdot",
+    "vecmat",
     "where",
     "zeros",
     "zeros_like",

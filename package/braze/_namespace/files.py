@@ -8,21 +8,6 @@ import numpy
 
 from braze._round_trip import RoundTrip
 
-__all__ = [
-    "frombuffer",
-    "fromfile",
-    "fromiter",
-    "fromregex",
-    "fromstring",
-    "genfromtxt",
-    "load",
-    "loadtxt",
-    "save",
-    "savetxt",
-    "savez",
-    "savez_compressed",
-]
-
 
 class NpzFile(numpy.lib.npyio.NpzFile):
     """An open .npz archive, whose arrays go to the device as they are read."""

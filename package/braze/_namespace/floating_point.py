@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy
 
-__all__ = ["errstate", "seterr"]
-
 
 def _refuse_actions(function: str, settings: dict[str, Any]) -> None:
     for error, action in settings.items():

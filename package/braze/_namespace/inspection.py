@@ -8,21 +8,6 @@ import numpy
 
 from braze import _core
 
-__all__ = [
-    "broadcast",
-    "can_cast",
-    "common_type",
-    "iscomplexobj",
-    "isrealobj",
-    "isscalar",
-    "min_scalar_type",
-    "mintypecode",
-    "ndim",
-    "result_type",
-    "shape",
-    "size",
-]
-
 
 def _likeness(value: Any) -> Any:
     """`value` with each device array replaced by a NumPy array of its shape and dtype that takes no memory."""

@@ -13,8 +13,6 @@ from braze._round_trip import fits_a_device
 from braze._routines.arrays.arguments import NUMBERS, beside, device_among, with_length
 from braze._routines.arrays.axes import expand_dims, moveaxis
 
-__all__ = ["apply_along_axis", "apply_over_axes", "piecewise", "vectorize"]
-
 
 @routine
 def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any, **kwargs: Any) -> ndarray:

@@ -12,21 +12,6 @@ from braze._core import as_array, ndarray
 from braze._fallback import routine
 from braze._routines.arrays.arguments import EVERYTHING, along, as_arrays
 
-__all__ = [
-    "atleast_1d",
-    "atleast_2d",
-    "atleast_3d",
-    "broadcast_arrays",
-    "expand_dims",
-    "flip",
-    "fliplr",
-    "flipud",
-    "matrix_transpose",
-    "moveaxis",
-    "rollaxis",
-    "rot90",
-]
-
 _BACKWARDS = slice(None, None, -1)
 # For each wanted number of axes, the key that lifts an array with fewer.
 _LIFTS: dict[int, list[Any]] = {

@@ -12,8 +12,6 @@ from braze._fallback import routine
 from braze._routines.arrays.axes import moveaxis
 from braze._routines.arrays.padding import pad
 
-__all__ = ["packbits", "unpackbits"]
-
 _EACH_BYTE = 0x0101010101010101
 # Byte k holds only bit k, or only bit 7 - k.
 _RISING, _FALLING = 0x8040201008040201, 0x0102040810204080

@@ -16,19 +16,6 @@ from braze._routines.arrays.progressions import arange
 from braze._routines.arrays.repeating import owners
 from braze._routines.arrays.taking import brought_in_range, read_mode
 
-__all__ = [
-    "argwhere",
-    "diag_indices",
-    "diag_indices_from",
-    "mask_indices",
-    "ravel_multi_index",
-    "tril_indices",
-    "tril_indices_from",
-    "triu_indices",
-    "triu_indices_from",
-    "unravel_index",
-]
-
 
 @routine
 def argwhere(a: Any) -> ndarray:

@@ -14,8 +14,6 @@ from braze._routines.arrays.arguments import EVERYTHING, along, beside, fetch, o
 from braze._routines.arrays.axes import moveaxis
 from braze._routines.arrays.joining import concatenate
 
-__all__ = ["delete", "insert", "trim_zeros"]
-
 
 def _with_axis(arr: Any, axis: int | None) -> tuple[ndarray, int]:
     arr = as_array(arr)

@@ -15,8 +15,6 @@ from braze._routines.arrays.joining import concatenate, stack
 from braze._routines.arrays.progressions import arange
 from braze._routines.arrays.ranges import linspace
 
-__all__ = ["c_", "fromfunction", "indices", "ix_", "meshgrid", "mgrid", "ogrid", "r_"]
-
 
 def _crossed(vectors: list[ndarray]) -> list[ndarray]:
     """Each vector along an axis of its own."""

@@ -27,24 +27,6 @@ from braze._routines.arrays.arguments import (
 )
 from braze._routines.arrays.axes import lifted, moveaxis
 
-__all__ = [
-    "append",
-    "array_split",
-    "block",
-    "column_stack",
-    "concat",
-    "concatenate",
-    "dsplit",
-    "dstack",
-    "hsplit",
-    "hstack",
-    "split",
-    "stack",
-    "unstack",
-    "vsplit",
-    "vstack",
-]
-
 
 def _parts(name: str, arrays: Any) -> list[Any] | tuple[Any, ...]:
     if type(arrays) not in (list, tuple):

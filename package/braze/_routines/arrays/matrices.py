@@ -10,8 +10,6 @@ from braze._core import as_array, ndarray
 from braze._fallback import routine
 from braze._routines.arrays.arguments import device_dtype
 
-__all__ = ["diag", "diagflat", "diagonal", "identity", "tri", "tril", "triu"]
-
 
 def _diagonal_of(a: ndarray, offset: int, axis1: int, axis2: int) -> ndarray:
     shape, strides = list(a.shape), list(a.strides)

@@ -10,8 +10,6 @@ from braze._core import array_base, as_array, ndarray, ufuncs
 from braze._fallback import routine
 from braze._routines.arrays.arguments import device_dtype, scalar_if_0d
 
-__all__ = ["asanyarray", "asarray_chkfinite", "astype", "may_share_memory", "require", "shares_memory"]
-
 _REQUIREMENTS = {
     name: names[0]
     for names in [

@@ -13,8 +13,6 @@ from braze._routines.arrays.arguments import EVERYTHING, along, on_host, positio
 from braze._routines.arrays.axes import moveaxis
 from braze._routines.arrays.ranges import linspace
 
-__all__ = ["pad"]
-
 _STATISTICS = {"maximum": "max", "minimum": "min", "mean": "mean", "median": "median"}
 # Each mode's one option, and its default.
 _OPTIONS: dict[str, dict[str, Any]] = {

@@ -9,8 +9,6 @@ from braze import _core
 from braze._fallback import routine
 from braze._routines.arrays.arguments import NUMBERS, device_among, device_dtype, on_host
 
-__all__ = ["arange"]
-
 _LIMIT = 1 << 63
 _PLAIN = {int, float}
 

@@ -21,8 +21,6 @@ from braze._routines.arrays.progressions import arange
 from braze._routines.arrays.repeating import resize
 from braze._routines.arrays.taking import as_indices, brought_in_range, check_range, key_along_axis, read_mode
 
-__all__ = ["copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"]
-
 
 def _values_for(target: ndarray, values: Any) -> ndarray:
     """The values along one axis, in the dtype of `target`."""

@@ -11,8 +11,6 @@ from braze._fallback import routine
 from braze._routines.arrays.arguments import as_operands, device_among, device_dtype, promoted
 from braze._routines.arrays.axes import moveaxis
 
-__all__ = ["geomspace", "linspace", "logspace"]
-
 
 def _cast(value: Any, dtype: numpy.dtype) -> Any:
     return value.astype(dtype, copy=False) if isinstance(value, array_base) else dtype.type(value)

@@ -21,8 +21,6 @@ from braze._routines.arrays.arguments import (
     with_length,
 )
 
-__all__ = ["repeat", "resize", "roll", "tile"]
-
 
 def owners(ends: ndarray, total: int) -> ndarray:
     """For each of `total` places, the number of the run that it is in. `ends` are the runs' rising ends."""

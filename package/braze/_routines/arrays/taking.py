@@ -24,8 +24,6 @@ from braze._routines.arrays.arguments import (
 from braze._routines.arrays.axes import broadcast_arrays
 from braze._routines.arrays.joining import stack
 
-__all__ = ["choose", "compress", "extract", "select", "take", "take_along_axis"]
-
 _INDEX = numpy.dtype(numpy.intp)
 _MODES = {"clip": "clip", "wrap": "wrap", "raise": "raise", 0: "clip", 1: "wrap", 2: "raise", None: "raise"}
 # Beyond this many choices, stacking them for one gather beats a chain of selections.

@@ -9,8 +9,6 @@ from braze._core import array_base, as_array, ufuncs
 from braze._fallback import routine
 from braze._routines.arrays.arguments import as_arrays, as_operands, promoted
 
-__all__ = ["allclose", "array_equal", "array_equiv", "count_nonzero", "isclose"]
-
 
 def _both_nan(a: Any, b: Any) -> Any:
     return (a != a) & (b != b)

@@ -20,8 +20,6 @@ from braze._routines.arrays.arguments import (
 )
 from braze._routines.arrays.joining import concatenate
 
-__all__ = ["diff", "ediff1d", "gradient", "unwrap"]
-
 _LATER, _EARLIER = slice(1, None), slice(None, -1)
 
 

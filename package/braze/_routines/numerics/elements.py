@@ -11,22 +11,6 @@ from braze._core import array_base, as_array, ndarray, ufuncs, where
 from braze._fallback import routine
 from braze._routines.arrays.arguments import NOT_GIVEN, as_subject, deliver, scalar_if_0d, writable
 
-__all__ = [
-    "angle",
-    "around",
-    "clip",
-    "fix",
-    "imag",
-    "iscomplex",
-    "isneginf",
-    "isposinf",
-    "isreal",
-    "nan_to_num",
-    "real",
-    "real_if_close",
-    "round",
-]
-
 _clip, _maximum, _minimum, _rint = (ufuncs[name] for name in ("clip", "maximum", "minimum", "rint"))
 _INTEGER_RANGES = {numpy.dtype(code): (numpy.iinfo(code).min, numpy.iinfo(code).max) for code in "bhilBHIL"}
 

@@ -10,20 +10,6 @@ from braze._core import as_array, ndarray, ufuncs
 from braze._fallback import routine
 from braze._routines.arrays.arguments import NOT_GIVEN, beside, deliver, given
 
-__all__ = [
-    "nanargmax",
-    "nanargmin",
-    "nancumprod",
-    "nancumsum",
-    "nanmax",
-    "nanmean",
-    "nanmin",
-    "nanprod",
-    "nanstd",
-    "nansum",
-    "nanvar",
-]
-
 _isnan = ufuncs["isnan"]
 
 

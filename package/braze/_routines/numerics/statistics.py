@@ -23,8 +23,6 @@ from braze._routines.arrays.arguments import (
 from braze._routines.arrays.joining import concatenate
 from braze._routines.arrays.matrices import diagonal
 
-__all__ = ["average", "corrcoef", "cov", "cumulative_prod", "cumulative_sum", "minmax", "ptp"]
-
 
 @routine
 def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = NOT_GIVEN) -> Any:

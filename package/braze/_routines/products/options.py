@@ -13,12 +13,6 @@ from braze._routines.arrays.arguments import as_arrays
 
 _CORE_NDIMS = {"vecdot": (1, 1), "matvec": (2, 1), "vecmat": (1, 2)}
 
-# Callers read the attributes of these functions as they would a ufunc's. Older NumPy lacks the last two.
-for _name in ("matmul", *_CORE_NDIMS):
-    if hasattr(numpy, _name):
-        for _attribute in ("nin", "nout", "nargs", "identity", "signature", "types", "ntypes", "resolve_dtypes"):
-            setattr(getattr(_core, _name), _attribute, getattr(getattr(numpy, _name), _attribute))
-
 
 def _core_axes(name: str, counts: list[int], options: dict[str, Any]) -> list[tuple[int, ...]]:
     """Where the core axes of both operands and the result are."""
