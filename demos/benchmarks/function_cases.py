@@ -158,7 +158,7 @@ CALLS = {
         "gaps": "nanmedian",
         "gaps, 0.3": "nanpercentile nanquantile",
         "labels": "bincount unique unique_all unique_counts unique_inverse unique_values",
-        "i[:k], others[:k]": "intersect1d isin setdiff1d setxor1d union1d",
+        "i[:k], others[:k]": "in1d intersect1d isin setdiff1d setxor1d union1d",
         "x, y": "histogram2d",
         "points": "histogramdd",
     },

@@ -48,9 +48,10 @@ def unlisted() -> list[str]:
         ("fft.", braze.fft, numpy.fft),
         ("random.", braze.random, numpy.random),
     ]:
-        for name, value in vars(module).items():
+        for name in module.__all__:
+            value = getattr(module, name)
             is_function = callable(value) and not inspect.isclass(value) and not isinstance(value, StandIn)
-            if is_function and name in module.__all__ and value is not getattr(original, name, None):
+            if is_function and value is not getattr(original, name, None):
                 names.setdefault(id(value), []).append(prefix + name)
     return [aliases[0] for aliases in names.values() if {*CASES, *NOT_TIMED}.isdisjoint(aliases)]
 
@@ -145,23 +146,30 @@ def quieten() -> None:
     warnings.simplefilter("ignore")
 
 
-def warm_up(name: str, libraries: list[str]) -> dict[str, Row]:
-    """One worker's part in a case. CuPy's kernels do not depend on the size."""
-    rows = {f"{name}/{size}": check(CASES[name], size) for size in SIZES}
-    for size, each in ("small", "braze"), ("large", "braze"), ("small", "cupy"):
-        if each in libraries:
-            measure(CASES[name], size, each)
-    return rows
+def in_worker(task: tuple[str, str, str]) -> tuple[str, Row]:
+    """Fills one library's kernel cache for a call, or with NumPy as the library, checks braze's result."""
+    name, size, each = task
+    if each == "numpy":
+        return f"{name}/{size}", {"checked": True, **check(CASES[name], size)}
+    measure(CASES[name], size, each)
+    return f"{name}/{size}", {}
 
 
 def warm_up_all(chosen: list[Case], libraries: list[str], workers: int, deadline: float) -> dict[str, Row]:
+    """The tasks go by urgency, since time may run out. CuPy's kernels do not depend on the size."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    passes = [("small", "cupy"), ("small", "braze"), ("large", "braze")]
+    passes = [(size, name) for size, name in passes if name in libraries] + [(size, "numpy") for size in SIZES]
+    tasks = [(case.name, size, name) for size, name in passes for case in chosen]
     rows: dict[str, Row] = {}
     with multiprocessing.get_context("spawn").Pool(workers, quieten) as pool:
-        results = pool.imap_unordered(functools.partial(warm_up, libraries=libraries), [case.name for case in chosen])
+        results = pool.imap_unordered(in_worker, tasks)
+        for name in libraries:
+            library(name)
         with contextlib.suppress(multiprocessing.TimeoutError):  # also how a worker's death shows
-            for _ in chosen:
-                rows.update(results.next(min(deadline - time.monotonic(), 60)))
+            for _ in tasks:
+                key, row = results.next(min(deadline - time.monotonic(), 60))
+                rows.setdefault(key, {}).update(row)
     return rows
 
 
@@ -169,9 +177,9 @@ def time_all(chosen: list[Case], libraries: list[str], rows: dict[str, Row], dea
     for size in SIZES:
         resident = functools.cache(upload)
         for case in chosen:
-            row = rows.get(f"{case.name}/{size}")
-            if row is None or time.monotonic() > deadline:
-                rows[f"{case.name}/{size}"] = {"fault": "not reached in time", **(row or {})}
+            row = rows.setdefault(f"{case.name}/{size}", {})
+            if time.monotonic() > deadline:
+                row.setdefault("fault", "not reached in time")
                 continue
             for name in libraries:
                 if (name, size) != ("numpy", "large") and (name != "braze" or "fault" not in row):
@@ -220,10 +228,9 @@ def main() -> None:
         rows = {f"{case.name}/small": check(case, "small") for case in chosen}
     else:
         start = time.monotonic()
-        for name in options.libs:  # before any worker starts, in case one cannot be used
-            library(name)
-        rows = warm_up_all(chosen, options.libs, options.workers, start + 0.65 * options.seconds)
-        print(f"warmed up {len(rows) // len(SIZES)} of {len(chosen)} calls in {time.monotonic() - start:.0f} s")
+        rows = warm_up_all(chosen, options.libs, options.workers, start + 0.6 * options.seconds)
+        checked = sum("checked" in row for row in rows.values())
+        print(f"checked {checked} of {len(chosen) * len(SIZES)} calls in {time.monotonic() - start:.0f} s", flush=True)
         time_all(chosen, options.libs, rows, start + options.seconds)
         report(rows, options.libs)
         print(f"\n{time.monotonic() - start:.0f} s in all")
