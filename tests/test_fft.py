@@ -170,6 +170,22 @@ def test_powers_of_two_need_no_library():
 
 @pytest.mark.emulated
 @pytest.mark.parametrize(
+    ("name", "shape", "axis", "single"),
+    [
+        ("ifft", (270, 1000), 1, True),
+        ("ifft", (1200, 3 * 7 * 11), 1, False),
+        ("ifft", (13 * 17, 1300), 0, False),
+        ("rfft", (1100, 480), 1, False),
+        ("irfft", (140, 1081), 1, True),
+        ("ifft", (3, 100_000), 1, True),
+    ],
+)
+def test_products_of_small_primes_need_no_library(name, shape, axis, single):
+    check_transform(name, data_for(name, shape, single), axis=axis, norm="ortho")
+
+
+@pytest.mark.emulated
+@pytest.mark.parametrize(
     ("name", "shape", "dtypes"),
     [
         ("rfft", (2100, 256), ("float32", "float32")),
@@ -203,9 +219,13 @@ def test_a_gpu_never_stores_a_product_that_it_transforms(device, name, shape, dt
         ("hfft", (5000, 65), 1, "dense"),
         ("ifft", (9, 1 << 15), 1, "dense"),
         ("fft", (1 << 21,), 0, "dense"),
+        ("ifft", (5_000_000,), 0, "dense"),
+        ("ifft", (2000, 150), 0, "reversed"),
+        ("rfft", (100, 6000), 1, "dense"),
+        ("irfft", (19 * 9 + 1, 1000), 0, "dense"),
     ],
 )
-def test_powers_of_two(name, shape, axis, layout, single):
+def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
     check_transform(name, data_for(name, shape, single), axis=axis, view=LAYOUTS[layout])
 
 

@@ -1,5 +1,6 @@
 /* fft_kernel.c: when and how the kernel in cuda/fft.cuh runs. A long row takes two or three passes of it. */
 #include "cuda/compiler.h"
+#include "cuda/fft_stages.h"
 #include "cuda/fourier.h"
 
 #include "shared/types.h"
@@ -9,6 +10,8 @@
 enum {
     LEAST_POINTS = 1 << 18, /* less work would never repay the compiler */
     SHORTEST = 16,
+    WARP = 32,
+    USUAL_POINTS = 16, /* of a thread; its share of the registers holds that many */
     LONGEST_COLUMN = 2048,
     BLOCK_THREADS = 128,
     TILE_BYTES = 64 << 10, /* leaves a multiprocessor the registers for two blocks */
@@ -17,7 +20,6 @@ enum {
     NARROW_BYTES = 32,
     FAIR_BYTES = 128,
     WIDE_BYTES = 256,
-    LOG_LONGEST_PASS = 10,
     MAX_PASSES = 3,
 };
 
@@ -33,30 +35,48 @@ static int largest_tile(const bz_gpu *gpu)
     return gpu->shared_bytes >= TILE_BYTES * 5 / 2 ? 2 * TILE_BYTES : TILE_BYTES;
 }
 
-static int column_bytes(const bz_gpu *gpu, int length)
+/* The points' worth of registers or of shared memory, whichever is more, that one transform takes. */
+static int footprint(const bz_fft_stages *stages) { return (int)bz_max(stages->length, USUAL_POINTS * stages->team); }
+
+static int column_bytes(const bz_gpu *gpu, int points)
 {
-    return TILE_BYTES / length >= FAIR_BYTES ? (int)bz_min(TILE_BYTES / length, WIDE_BYTES)
-                                             : largest_tile(gpu) / length;
+    return (int)bz_pow2_floor(TILE_BYTES / points >= FAIR_BYTES ? bz_min(TILE_BYTES / points, WIDE_BYTES)
+                                                                : largest_tile(gpu) / points);
+}
+
+/* How many transforms a block takes. Of rows, it takes more while that fills its last warp better. */
+static int width_of(const bz_gpu *gpu, const pass *p, const bz_fft_stages *stages)
+{
+    int width = (int)bz_max(BLOCK_THREADS / stages->team, 1);
+    if (p->columns_in || p->columns_out)
+        return (int)bz_max(bz_pow2_floor(width), column_bytes(gpu, footprint(stages)) / p->point_bytes);
+    while ((-width * stages->team & (WARP - 1)) > width * stages->team / 8 &&
+           (width + 1) * stages->team <= 2 * BLOCK_THREADS)
+        width++;
+    return width;
 }
 
 static int launch(bz_device *device, pass *p)
 {
-    const int length = (int)p->length, points = length <= 16 ? 4 : length <= 64 ? 8 : 16, team = length / points;
+    bz_fft_stages stages;
+    bz_plan_fft_stages(p->length, &stages);
+    const int length = stages.length, team = stages.team, width = width_of(bz_gpu_of(device), p, &stages);
     const int banks = BANK_BYTES / p->point_bytes;
     const bool columns = p->columns_in || p->columns_out;
-    const int least = columns ? column_bytes(bz_gpu_of(device), length) / p->point_bytes : 1;
-    const int width = (int)bz_max(BLOCK_THREADS / team, least);
+    char radices[4 * BZ_MAX_FFT_STAGES], *end = radices;
+    for (int s = 0; s < stages.count; s++)
+        end += PyOS_snprintf(end, radices + sizeof radices - end, "%s%d", s > 0 ? "," : "", stages.radices[s]);
     /* The transforms that share a bank cycle start as many banks apart as each has threads in it. */
     const int pitch = columns ? (int)(bz_round_up(length + team, banks) + bz_max(banks / width, 1)) : length + team;
     const u32 *counts = p->args.counts;
     p->args.total = counts[0] * counts[1] * counts[2];
     void *function = bz_cuda_kernel(
         device, "fft",
-        "#define REAL f%d\n#define MODE %d\n#define LENGTH %d\n#define POINTS %d\n#define WIDTH %d\n#define PITCH %d\n"
+        "#define REAL f%d\n#define MODE %d\n#define LENGTH %d\n#define RADICES %s\n#define WIDTH %d\n#define PITCH %d\n"
         "#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define BLOCKS %d\n"
         "#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
-        4 * p->point_bytes, p->mode, length, points, width, pitch, p->columns_in, p->columns_out, p->paired,
-        (int)bz_max(banks * 64 / (width * team), 1), p->weights);
+        4 * p->point_bytes, p->mode, length, radices, width, pitch, p->columns_in, p->columns_out, p->paired,
+        (int)bz_max(banks * 64 / bz_round_up(width * team, WARP), 1), p->weights);
     const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(p->args.total, width)},
                              .block = {width * team},
                              .shared_bytes = width * pitch * p->point_bytes,
@@ -108,30 +128,52 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
     return p;
 }
 
-static int count_passes(const bz_gpu *gpu, const pass *p)
+static bool fits(int64_t length, int64_t longest)
 {
-    const int64_t longest = largest_tile(gpu) / (p->columns_in ? NARROW_BYTES : p->point_bytes);
-    return p->length <= longest ? 1 : (int)bz_ceil_div(bz_log2_floor(p->length), LOG_LONGEST_PASS);
+    bz_fft_stages stages;
+    return length >= SHORTEST && length <= longest && bz_plan_fft_stages(length, &stages) &&
+           footprint(&stages) <= longest;
+}
+
+/* The largest divisor of `length` whose power `degree` is no greater than it. */
+static int64_t divisor_near_root(int64_t length, int degree)
+{
+    int64_t divisor = (int64_t)(__builtin_pow((double)length, 1.0 / degree) + 1e-6);
+    while (length % divisor != 0)
+        divisor--;
+    return divisor;
+}
+
+/* Sets the length of each pass and returns their number, or 0 if the kernel cannot do this transform. */
+static int plan_passes(const bz_gpu *gpu, const pass *p, int64_t *lengths)
+{
+    const int64_t longest_column = bz_min(largest_tile(gpu) / NARROW_BYTES, LONGEST_COLUMN);
+    if (fits(lengths[0] = p->length, p->columns_in ? longest_column : largest_tile(gpu) / p->point_bytes))
+        return 1;
+    for (int passes = 2; passes <= MAX_PASSES && p->mode <= FFT_WIDENING && !p->columns_in && p->args.counts[1] == 1;
+         passes++) {
+        int planned = 0;
+        for (int64_t rest = p->length; planned < passes; rest /= lengths[planned++])
+            if (!fits(lengths[planned] = divisor_near_root(rest, passes - planned), longest_column - 1))
+                break;
+        if (planned == passes)
+            return passes;
+    }
+    return 0;
 }
 
 bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
 {
-    const int64_t length = fft->lengths[0];
     if (fft->rank > 1 || fft->out->size < LEAST_POINTS || fft->out->size / SHORTEST > INT32_MAX ||
-        (length & (length - 1)) != 0)
+        (fft->kind > BZ_FFT_INVERSE && fft->lengths[0] % 2 != 0))
         return false;
     const bz_gpu *gpu = bz_gpu_of(bz_device_of(fft->in));
     const pass p = describe(fft, batches);
-    const int passes = count_passes(gpu, &p);
+    int64_t lengths[MAX_PASSES];
     /* It computes its twiddle factors, which takes fast arithmetic. */
-    if (p.length < SHORTEST || (p.point_bytes == 16 && gpu->double_slowdown > 4) ||
-        gpu->shared_bytes < TILE_BYTES * 3 / 2 || !is_readable(&p.args.in, fft->in) ||
-        !is_readable(&p.args.weights, fft->weights))
-        return false;
-    if (p.columns_in && p.length > LONGEST_COLUMN)
-        return false;
-    return passes == 1 ||
-           (passes <= MAX_PASSES && p.mode <= FFT_WIDENING && !p.columns_in && batches->outer.count == 1);
+    return (p.point_bytes < 16 || gpu->double_slowdown <= 4) && gpu->shared_bytes >= TILE_BYTES * 3 / 2 &&
+           is_readable(&p.args.in, fft->in) && is_readable(&p.args.weights, fft->weights) &&
+           plan_passes(gpu, &p, lengths) > 0;
 }
 
 /* Splits a row into (done, rest) transforms, whose points are `spacing` elements apart. */
@@ -141,7 +183,7 @@ static FftSide split(const FftSide *row, int64_t spacing, int64_t rest_spacing)
 }
 
 /* Each pass is one Stockham stage of the whole row, with the kernel as its butterfly. Only the last works in place. */
-static int run_passes(bz_device *device, const pass *whole, int passes, const bz_fft *fft)
+static int run_passes(bz_device *device, const pass *whole, int passes, const int64_t *lengths, const bz_fft *fft)
 {
     const bool in_place = fft->in == fft->out;
     BZ_AUTO_BUFFER bz_buffer *spare = NULL;
@@ -150,8 +192,7 @@ static int run_passes(bz_device *device, const pass *whole, int passes, const bz
     FftSide from = whole->args.in;
     int64_t done = 1;
     for (int left = passes; left > 0; left--) {
-        const int64_t radix = (int64_t)1 << bz_log2_floor(whole->length / done) / left,
-                      rest = whole->length / done / radix;
+        const int64_t radix = lengths[passes - left], rest = whole->length / done / radix;
         FftSide to = whole->args.out;
         to.data = left == passes && spare != NULL ? spare->data : to.data;
         pass p = *whole;
@@ -176,6 +217,7 @@ static int run_passes(bz_device *device, const pass *whole, int passes, const bz
 int bz_fft_kernel_run(bz_device *device, const bz_fft *fft, const bz_fft_batches *batches)
 {
     pass p = describe(fft, batches);
-    const int passes = count_passes(bz_gpu_of(device), &p);
-    return passes == 1 ? launch(device, &p) : run_passes(device, &p, passes, fft);
+    int64_t lengths[MAX_PASSES];
+    const int passes = plan_passes(bz_gpu_of(device), &p, lengths);
+    return passes == 1 ? launch(device, &p) : run_passes(device, &p, passes, lengths, fft);
 }

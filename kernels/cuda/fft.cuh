@@ -1,78 +1,25 @@
-// fft.cuh: Stockham transforms of a power-of-two LENGTH, in one trip through memory.
-// A block does WIDTH transforms. Thread t of each holds the POINTS elements t + j * TEAM in registers, and the
+// fft.cuh: Stockham transforms of LENGTH points, in one trip through memory, with a stage for each of RADICES.
+// A block does WIDTH transforms. Thread t of each loads the POINTS elements t + j * TEAM into registers, and the
 // stages exchange them through shared memory. Neighbouring threads take neighbouring transforms where those
 // are neighbours in memory (COLUMNS_IN, COLUMNS_OUT). The inverse is the conjugate's transform, conjugated.
 // The includer also defines REAL, MODE, WEIGHTS, PAIRED (real points move in aligned twos), PITCH and BLOCKS.
-#include "cuda/prelude.cuh"
+#include "cuda/butterflies.cuh"
 
 #include "shared/fft.h"
 
-constexpr int TEAM = LENGTH / POINTS;
+constexpr int radices[] = {RADICES};
+constexpr int POINTS = radices[0], LAST_RADIX = radices[sizeof radices / sizeof *radices - 1], TEAM = LENGTH / POINTS;
 
-struct alignas(2 * sizeof(REAL)) Point {
-    REAL re, im;
+// The points that a thread has in a stage. Its butterflies are TEAM apart, and the last may not exist.
+template <int RADIX> struct Share {
+    static constexpr int BUTTERFLIES = LENGTH / RADIX, TURNS = (BUTTERFLIES + TEAM - 1) / TEAM, COUNT = TURNS * RADIX;
+
+    static constexpr int offset(int j) { return j % TURNS * TEAM + j / TURNS * BUTTERFLIES; }
+    static bool has(u32 member, int j)
+    {
+        return (j % TURNS + 1) * TEAM <= BUTTERFLIES || member + j % TURNS * TEAM < BUTTERFLIES;
+    }
 };
-
-inline Point operator+(Point a, Point b) { return {a.re + b.re, a.im + b.im}; }
-inline Point operator-(Point a, Point b) { return {a.re - b.re, a.im - b.im}; }
-inline Point operator*(Point a, Point b) { return {fma(a.re, b.re, -a.im * b.im), fma(a.re, b.im, a.im * b.re)}; }
-inline Point conjugate(Point a) { return {a.re, -a.im}; }
-
-// exp(-i pi x)
-inline Point phase(REAL x)
-{
-#ifdef __CUDACC_RTC__
-    REAL sine, cosine;
-    sincospi(x, &sine, &cosine);
-    return {cosine, -sine};
-#else
-    return {(REAL)cosl(M_PIl * x), (REAL)-sinl(M_PIl * x)};
-#endif
-}
-
-// a * exp(-i pi k / 16), for a k below 16 that is known once loops are unrolled.
-inline Point turned(Point a, int k)
-{
-    constexpr f64 cosines[] = {1,
-                               0.98078528040323044913,
-                               0.92387953251128675613,
-                               0.83146961230254523708,
-                               0.70710678118654752440,
-                               0.55557023301960222474,
-                               0.38268343236508977173,
-                               0.19509032201612826785};
-    if (k >= 8)
-        a = {a.im, -a.re};
-    return k % 8 == 0 ? a : a * Point{(REAL)cosines[k % 8], (REAL)-cosines[8 - k % 8]};
-}
-
-// The transform of x[0], x[STEP], ..., in place.
-template <int RADIX, int STEP> inline void butterfly(Point *x)
-{
-    if constexpr (RADIX > 1) {
-        butterfly<RADIX / 2, 2 * STEP>(x);
-        butterfly<RADIX / 2, 2 * STEP>(x + STEP);
-        Point result[RADIX];
-        unrolled_for (int k = 0; k < RADIX / 2; k++) {
-            const Point even = x[2 * k * STEP], odd = turned(x[(2 * k + 1) * STEP], k * 32 / RADIX);
-            result[k] = even + odd;
-            result[k + RADIX / 2] = even - odd;
-        }
-        unrolled_for (int k = 0; k < RADIX; k++)
-            x[k * STEP] = result[k];
-    }
-}
-
-// Multiplies x[r * STEP] by phase(r * angle). Powers of two are computed afresh: squaring would double the error.
-template <int RADIX, int STEP> inline void twiddle(Point *x, REAL angle)
-{
-    Point factors[RADIX];
-    unrolled_for (int r = 1; r < RADIX; r++) {
-        const int lowest = r & -r;
-        factors[r] = r == lowest ? phase(angle * r) : factors[lowest] * factors[r - lowest];
-        x[r * STEP] = x[r * STEP] * factors[r];
-    }
-}
 
 // Which transform of the block a thread works on, and its place in that one's team.
 struct Seat {
@@ -84,32 +31,42 @@ template <bool COLUMNS> inline Seat seat()
     return COLUMNS ? Seat{threadIdx.x % WIDTH, threadIdx.x / WIDTH} : Seat{threadIdx.x / TEAM, threadIdx.x % TEAM};
 }
 
-// The padding keeps a stage's strided stores in different banks.
-inline Point &shared_point(Seat own, u32 index)
+// Padding keeps the first stage's strided stores in different banks.
+constexpr u32 padded(u32 index) { return POINTS % 2 == 0 ? index + index / POINTS : index; }
+
+inline Point *shared_point(Seat own, u32 index)
 {
     DYNAMIC_SHARED(Point, points);
-    return points[own.transform * PITCH + index + index / POINTS];
+    return points + own.transform * PITCH + padded(index);
 }
 
 // Goes on from transforms of length DONE.
-template <int DONE> inline void stages(Point *x)
+template <int DONE, int RADIX, int... LATER> inline void stages(Point *x)
 {
-    constexpr int RADIX = LENGTH / DONE < POINTS ? LENGTH / DONE : POINTS, STEP = POINTS / RADIX;
-    const Seat own = seat < DONE == 1 ? COLUMNS_IN : COLUMNS_OUT > (), next = seat<COLUMNS_OUT>();
-    unrolled_for (int q = 0; q < STEP; q++) {
-        if constexpr (DONE > 1)
-            twiddle<RADIX, STEP>(x + q, (REAL)((own.member + q * TEAM) % DONE) * ((REAL)2 / (DONE * RADIX)));
-        butterfly<RADIX, STEP>(x + q);
+    typedef Share<RADIX> Own;
+    constexpr bool COLUMNS = DONE == 1 ? COLUMNS_IN : COLUMNS_OUT;
+    const Seat own = seat<COLUMNS>();
+    unrolled_for (int q = 0; q < Own::TURNS; q++) {
+        if (!Own::has(own.member, q))
+            continue;
+        if constexpr (DONE > 1) {
+            const u32 index = own.member + q * TEAM;
+            unrolled_for (int r = 0; r < RADIX; r++)
+                x[q + r * Own::TURNS] = shared_point(own, index)[r * padded(Own::BUTTERFLIES)];
+            twiddle<RADIX, Own::TURNS>(x + q, fraction<DONE * RADIX>(index % DONE * 2));
+        }
+        butterfly<RADIX, Own::TURNS>(x + q);
     }
-    if constexpr (DONE * RADIX < LENGTH) {
+    if constexpr (sizeof...(LATER) > 0) {
         if constexpr (DONE > 1)
             __syncthreads();
-        unrolled_for (int r = 0; r < POINTS; r++)
-            shared_point(own, own.member / DONE * DONE * POINTS + own.member % DONE + r * DONE) = x[r];
+        unrolled_for (int j = 0; j < Own::COUNT; j++) {
+            const u32 index = own.member + j % Own::TURNS * TEAM;
+            if (Own::has(own.member, j))
+                shared_point(own, index / DONE * DONE * RADIX + index % DONE)[j / Own::TURNS * padded(DONE)] = x[j];
+        }
         __syncthreads();
-        unrolled_for (int j = 0; j < POINTS; j++)
-            x[j] = shared_point(next, next.member + j * TEAM);
-        stages<DONE * RADIX>(x);
+        stages<DONE * RADIX, LATER...>(x);
     }
 }
 
@@ -172,31 +129,34 @@ inline void load(const FftArguments &args, Point *x)
             x[j].im *= (REAL)args.sign;
     if constexpr (MODE == FFT_TWIDDLED) {
         const u32 column = index % args.counts[0];
-        const REAL unit = 2 / ((REAL)args.counts[0] * LENGTH);
-        const Point common = phase((REAL)(column * own.member) * unit);
-        twiddle<POINTS, 1>(x, (REAL)column * TEAM * unit);
+        const Point common = phase((REAL)(column * own.member) / args.counts[0] * (2 / (REAL)LENGTH));
+        twiddle<POINTS, 1>(x, (REAL)(2 * column) / (args.counts[0] * POINTS));
         unrolled_for (int j = 0; j < POINTS; j++)
             x[j] = x[j] * common;
     }
     if constexpr (MODE == FFT_TO_REAL) {
-        const Point factor = phase((REAL)own.member / LENGTH);
+        const Point factor = phase(fraction<LENGTH>(own.member));
         from = row.moved(args, LENGTH - own.member);
-        unrolled_for (int j = 0; j < POINTS; j++, from = from.moved(args, -TEAM)) {
+        repeat<POINTS>([&](auto index) {
+            constexpr int J = decltype(index)::VALUE;
             Point mirror = from.point();
-            if (j == 0 && own.member == 0)
+            if (J == 0 && own.member == 0)
                 x[0].im = mirror.im = 0;
-            x[j] = untangled(conjugate(x[j]), conjugate(mirror), turned(factor, j * 16 / POINTS));
-        }
+            x[J] = untangled(conjugate(x[J]), conjugate(mirror), turned<J, 2 * POINTS>(factor));
+            from = from.moved(args, -TEAM);
+        });
     }
 }
 
 inline void store(const FftArguments &args, Point *x)
 {
+    typedef Share<LAST_RADIX> Own;
     const Seat own = seat<COLUMNS_OUT>();
     if constexpr (MODE == FFT_FROM_REAL) {
         __syncthreads();
-        unrolled_for (int j = 0; j < POINTS; j++)
-            shared_point(own, own.member + j * TEAM) = x[j];
+        unrolled_for (int j = 0; j < Own::COUNT; j++)
+            if (Own::has(own.member, j))
+                *shared_point(own, own.member + Own::offset(j)) = x[j];
         __syncthreads();
     }
     const u32 index = blockIdx.x * WIDTH + own.transform;
@@ -208,13 +168,17 @@ inline void store(const FftArguments &args, Point *x)
     if constexpr (MODE == FFT_FROM_REAL) {
         if (own.member == 0)
             *(Point *)(to + LENGTH * stride) = {(x[0].re - x[0].im) * 2 * scale, 0};
-        const Point factor = phase((REAL)own.member / LENGTH);
-        unrolled_for (int j = 0; j < POINTS; j++) {
-            const Point mirror = shared_point(own, (LENGTH - own.member - j * TEAM) % LENGTH);
-            x[j] = untangled(x[j], mirror, turned(factor, j * 16 / POINTS));
-        }
+        const Point factor = phase(fraction<LENGTH>(own.member));
+        repeat<Own::COUNT>([&](auto point) {
+            constexpr int J = decltype(point)::VALUE, OFFSET = Own::offset(J);
+            if (Own::has(own.member, J))
+                x[J] = untangled(x[J], *shared_point(own, J == 0 && own.member == 0 ? 0 : LENGTH - OFFSET - own.member),
+                                 turned<OFFSET, 2 * LENGTH>(factor));
+        });
     }
-    unrolled_for (int j = 0; j < POINTS; j++, to += TEAM * hop) {
+    unrolled_for (int j = 0; j < Own::COUNT; to += (Own::offset(j + 1) - Own::offset(j)) * hop, j++) {
+        if (!Own::has(own.member, j))
+            continue;
         const Point value = {x[j].re * scale, x[j].im * signed_scale};
         if (MODE == FFT_TO_REAL && !PAIRED) {
             *(REAL *)to = value.re;
@@ -227,9 +191,9 @@ inline void store(const FftArguments &args, Point *x)
 
 KERNEL(WIDTH *TEAM, BLOCKS) fft(PARAMETER(FftArguments) args)
 {
-    Point x[POINTS];
+    Point x[FFT_MOST_POINTS];
     await_earlier_kernels();
     load(args, x);
-    stages<1>(x);
+    stages<1, RADICES>(x);
     store(args, x);
 }

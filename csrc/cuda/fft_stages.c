@@ -1,0 +1,49 @@
+#include "cuda/fft_stages.h"
+
+#include "shared/types.h"
+
+#include "shared/fft.h"
+
+enum { ROOMY_POINTS = 16 };
+
+typedef struct {
+    bz_fft_stages trial, *best;
+    double least_cost;
+} search;
+
+/* Short rows are read by few threads, so each takes fewer points: together they still cover whole sectors. */
+static bool loads_well(int length, int points) { return points <= 4 || length / points >= (length <= 32 ? 4 : 8); }
+
+/* Tries the ways to go on with radices up to `largest`. A stage costs one for its trip through shared memory, one
+ * for its arithmetic, more where threads idle, and a little more where registers are scarce. */
+static void extend(search *state, int rest, int largest, double cost)
+{
+    bz_fft_stages *trial = &state->trial;
+    if (rest == 1) {
+        *state->best = *trial;
+        state->least_cost = cost;
+    }
+    for (int radix = largest; radix > 1 && trial->count < BZ_MAX_FFT_STAGES; radix--) {
+        const bool first = trial->count == 0;
+        if (rest % radix != 0 || (first && radix == rest))
+            continue;
+        const int loaded = first ? radix : trial->radices[0], held = (int)bz_round_up(loaded, radix);
+        const double total = cost + 1 + (double)held / loaded + (held > ROOMY_POINTS ? 0.25 : 0) +
+                             (first && !loads_well(rest, radix) ? 2.5 : 0);
+        if (held > FFT_MOST_POINTS || total >= state->least_cost)
+            continue;
+        trial->radices[trial->count++] = radix;
+        extend(state, rest / radix, first ? FFT_MOST_POINTS : radix, total);
+        trial->count--;
+    }
+}
+
+bool bz_plan_fft_stages(int64_t length, bz_fft_stages *stages)
+{
+    search state = {.trial.length = (int)length, .best = stages, .least_cost = INFINITY};
+    extend(&state, (int)length, FFT_MOST_POINTS, 0);
+    if (state.least_cost == INFINITY)
+        return false;
+    stages->team = stages->length / stages->radices[0];
+    return true;
+}
