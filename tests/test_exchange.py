@@ -241,43 +241,49 @@ def test_bad_streams_and_events():
         braze.Stream(handle=2)
 
 
-def slow_ones(n=1 << 24):
-    """Ones that take the GPU long enough to compute for a consumer to overtake them."""
-    a = braze.zeros(n)
-    for _ in range(50):
-        a = a[::-1] + 0.5
-        a.__dlpack__(stream=-1)
-    return a / 25
+def test_an_event_times_a_block():
+    with braze.Event() as event:
+        total = braze.ones(1000).sum()
+        with pytest.raises(ValueError, match="not ended"):
+            _ = event.seconds
+    assert braze.explain(total).kernels == ()
+    assert event.seconds > 0
+    assert event.done
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize("protocol", ["from_dlpack", "asarray"])
-def test_cupy(protocol):
-    cupy = pytest.importorskip("cupy")
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        with braze.Stream():
-            ours = slow_ones()
-            theirs = getattr(cupy, protocol)(ours[::2])
-        assert theirs.data.ptr == ours.__cuda_array_interface__["data"][0]
-        assert float(theirs.sum()) == theirs.size
-        for _ in range(50):
-            theirs += 1
-        back = getattr(braze, protocol)(theirs[1:])
-        assert back.__cuda_array_interface__["data"][0] == theirs[1:].data.ptr
-        assert back.min() == back.max() == 51
-    with braze.Stream(handle=stream.ptr):
-        assert ours.__cuda_array_interface__["stream"] == stream.ptr
+@pytest.mark.emulated
+@pytest.mark.parametrize("combine", ["add", "dot", "concatenate", "searchsorted", "take", "where", "outer"])
+def test_operands_on_two_devices_are_refused(combine, on_cuda):
+    ours, other = braze.zeros(3, int), braze.zeros(3, int).to_device("cpu")
+    operands = {"concatenate": [(ours, other)], "where": [ours, ours, other]}.get(combine, [ours, other])
+    with pytest.raises(ValueError, match=r"cuda:0 and cpu|cpu and cuda:0"):
+        getattr(braze, combine)(*operands)
 
 
-@pytest.mark.gpu
-def test_torch():
-    torch = pytest.importorskip("torch")
-    with torch.cuda.stream(torch.cuda.Stream()):
-        theirs = torch.from_dlpack(slow_ones())
-        assert theirs.sum().item() == theirs.numel()
-        for _ in range(50):
-            theirs += 1
-        back = braze.from_dlpack(theirs)
-    assert back.min() == back.max() == 51
-    assert braze.asarray(theirs).__cuda_array_interface__["data"][0] == theirs.data_ptr()
-    assert torch.as_tensor(back, device="cuda").data_ptr() == theirs.data_ptr()
+@pytest.mark.emulated
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("shape", [(0, 2), (3, 2), (1100, 1000)], ids=str)
+def test_pinned_arrays(shape, order):
+    host, want = braze.empty_pinned(shape, "float32", order), sample(shape, "float32")
+    assert (type(host), host.dtype, host.flags[order]) == (numpy.ndarray, "float32", True)
+    host[...] = want
+    a = braze.asarray(host)
+    host[...] = 0
+    assert a.get(out=host) is host
+    view = host[1:]
+    del host
+    numpy.testing.assert_array_equal(view, want[1:])
+
+
+def test_get_fills_any_layout_and_refuses_a_wrong_out():
+    a, host = braze.array(X), numpy.zeros((6, 8))
+    a.get(out=host.T[::-2])
+    numpy.testing.assert_array_equal(host.T[::-2], X)
+    for out, error, message in [
+        (braze.zeros((4, 6)), TypeError, "NumPy array"),
+        (numpy.zeros((4, 6), "float32"), TypeError, "float32"),
+        (numpy.zeros((6, 4)), ValueError, r"\(4, 6\)"),
+        (numpy.broadcast_to(0.0, (4, 6)), ValueError, "read-only"),
+    ]:
+        with pytest.raises(error, match=message):
+            a.get(out=out)

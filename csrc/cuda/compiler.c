@@ -1,6 +1,7 @@
 #include "cuda/compiler.h"
 
 #include "core/errors.h"
+#include "core/ledger.h"
 
 #include "kernel_files.h" /* written by setup.py: kernel_file_names and kernel_file_texts */
 
@@ -114,9 +115,11 @@ void *bz_cuda_loaded(bz_gpu *gpu, PyObject *key)
 void *bz_cuda_load(bz_gpu *gpu, PyObject *key, PyObject *source, const char *name)
 {
     void *module, *function;
-    BZ_AUTO PyObject *image = source == NULL ? NULL
-                                             : bz_call_python("braze._kernel_cache", "image_of", "(Oii)", source,
-                                                              gpu->architecture, bz_driver_version);
+    BZ_STOPWATCH(watch);
+    if (source == NULL || bz_start_stopwatch(&watch, BZ_COMPILES) < 0)
+        return NULL;
+    BZ_AUTO PyObject *image =
+        bz_call_python("braze._kernel_cache", "image_of", "(Oii)", source, gpu->architecture, bz_driver_version);
     if (image == NULL || gpu->device.backend->activate(&gpu->device) < 0 ||
         BZ_DRIVER(cuModuleLoadData, &module, PyBytes_AsString(image)) < 0 ||
         BZ_DRIVER(cuModuleGetFunction, &function, module, name) < 0)

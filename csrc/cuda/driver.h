@@ -33,10 +33,12 @@ typedef struct {
     X(cuCtxSetCurrent, (void *context))                                               \
     X(cuCtxPushCurrent, (void *context))                                              \
     X(cuCtxPopCurrent, (void **context))                                              \
+    X(cuCtxSynchronize, (void))                                                       \
     X(cuMemGetInfo, (size_t * free, size_t * total))                                  \
     X(cuMemAlloc, (void **data, size_t bytes))                                        \
     X(cuMemFree, (void *data))                                                        \
     X(cuMemHostAlloc, (void **data, size_t bytes, unsigned flags))                    \
+    X(cuMemFreeHost, (void *data))                                                    \
     X(cuMemcpyHtoDAsync, (void *to, const void *from, size_t bytes, void *stream))    \
     X(cuMemcpyDtoHAsync, (void *to, const void *from, size_t bytes, void *stream))    \
     X(cuMemsetD8Async, (void *data, unsigned char value, size_t bytes, void *stream)) \

@@ -17,14 +17,16 @@ int bz_order_streams(bz_device *device, void *earlier, void *later)
     return BZ_DRIVER(cuStreamWaitEvent, later, *event, 0);
 }
 
-void bz_finish_launched(bz_device *device)
+void bz_finish_launched(bz_device *device, void *stream)
 {
     void *context = bz_gpu_of(device)->context;
     if (bz_driver_was_forked() || bz_driver.cuCtxPushCurrent(context) != 0)
         return;
-    void *stream = bz_stream_of(device);
     PyThreadState *thread = PyEval_SaveThread();
-    bz_driver.cuStreamSynchronize(stream);
+    if (stream == NULL)
+        bz_driver.cuCtxSynchronize();
+    else
+        bz_driver.cuStreamSynchronize(stream);
     PyEval_RestoreThread(thread);
     bz_driver.cuCtxPopCurrent(&context);
 }

@@ -14,7 +14,8 @@ static inline void *bz_stream_of(bz_device *device)
 
 /* Makes what is queued on `later` from now on wait for what `earlier` has so far. Needs the device's lock. */
 int bz_order_streams(bz_device *device, void *earlier, void *later);
-/* Waits for the work launched so far. For finalisers: it needs no lock, raises nothing and keeps the context. */
-void bz_finish_launched(bz_device *device);
+/* Waits for the work launched so far on a stream or, if that is NULL, on every library's streams.
+ * For finalisers: it needs no lock, raises nothing and keeps the context. */
+void bz_finish_launched(bz_device *device, void *stream);
 /* The GPU that can reach an address; ValueError if there is none. */
 bz_device *bz_gpu_holding(char *address);

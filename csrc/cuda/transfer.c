@@ -103,11 +103,23 @@ static int copy_in_stages(bz_gpu *gpu, void *to, const void *from, size_t nbytes
     return bz_driver_check(job.status, "a copy between host and GPU");
 }
 
+static bool is_pinned(const char *address)
+{
+    enum { MEMORY_TYPE = 2, ON_HOST = 1 }; /* CUpointer_attribute, CUmemorytype */
+    unsigned type = 0;
+    return bz_driver.cuPointerGetAttribute(&type, MEMORY_TYPE, (void *)address) == 0 && type == ON_HOST;
+}
+
+static bool needs_stages(const char *host, size_t nbytes)
+{
+    return nbytes >= STAGED_BYTES && !(is_pinned(host) && is_pinned(host + nbytes - 1));
+}
+
 /* The driver has read pageable memory by the time it returns, but not pinned memory, which this may be. */
 int bz_cuda_upload(bz_device *device, void *to, const void *from, size_t nbytes)
 {
     bz_gpu *gpu = bz_gpu_of(device);
-    if (nbytes >= STAGED_BYTES)
+    if (needs_stages(from, nbytes))
         return copy_in_stages(gpu, to, from, nbytes, upload_chunks);
     if (nbytes <= BRIEF_BYTES) {
         char pageable[BRIEF_BYTES];
@@ -122,7 +134,7 @@ int bz_cuda_upload(bz_device *device, void *to, const void *from, size_t nbytes)
 int bz_cuda_download(bz_device *device, void *to, const void *from, size_t nbytes)
 {
     bz_gpu *gpu = bz_gpu_of(device);
-    if (nbytes >= STAGED_BYTES)
+    if (needs_stages(to, nbytes))
         return copy_in_stages(gpu, to, from, nbytes, download_chunks);
     PyThreadState *thread = PyEval_SaveThread();
     const int status = bz_driver.cuMemcpyDtoHAsync(to, from, nbytes, gpu->stream);

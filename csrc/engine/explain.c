@@ -1,8 +1,43 @@
-/* explain.c: plans the tape without running it, and describes the kernels behind one array. */
+/* explain.c: describes kernels to users: those that an array is waiting for, and those that a profile sees. */
 #include "core/errors.h"
 #include "cuda/source.h"
 #include "engine/plan.h"
 #include "engine/tape.h"
+
+/* The bytes of a buffer that a kernel reads, or writes. Views that overlap meet in the cache, and count once. */
+static int64_t traffic(const bz_kernel *kernel, const bz_buffer *buffer, bool written)
+{
+    int64_t total = 0;
+    for (int i = 0; i < kernel->instruction_count; i++) {
+        const bz_instruction *step = &kernel->instructions[i];
+        const bool indirect = step->code == (written ? BZ_SCATTER : BZ_GATHER);
+        if (!indirect && step->code != (written ? BZ_STORE : BZ_LOAD))
+            continue;
+        const bz_operand *operand = &kernel->operands[step->slot];
+        int64_t nbytes = operand->buffer == buffer ? bz_itemsize(operand->dtype) : 0;
+        for (int d = 0; d < kernel->ndim; d++)
+            nbytes *= indirect || operand->strides[d] != 0 ? kernel->dims[d] : 1;
+        total = bz_min(total + nbytes, (int64_t)buffer->nbytes);
+    }
+    return total;
+}
+
+bz_account *bz_charge_kernel(const bz_group *group, const bz_kernel *kernel)
+{
+    bz_account *account = NULL;
+    for (const bz_record *record = group->records.first; record != NULL; record = record->next)
+        account = record->account == NULL ? account : record->account;
+    bz_charge(account, BZ_KERNELS, 1);
+    for (int i = 0; account != NULL && i < kernel->operand_count; i++) {
+        const bz_buffer *buffer = kernel->operands[i].buffer;
+        bool seen = buffer == buffer->device->mailbox;
+        for (int j = 0; j < i; j++)
+            seen |= kernel->operands[j].buffer == buffer;
+        if (!seen)
+            bz_charge(account, BZ_DEVICE_BYTES, traffic(kernel, buffer, false) + traffic(kernel, buffer, true));
+    }
+    return account;
+}
 
 static PyObject *operand_list(const bz_kernel *kernel, bool written)
 {

@@ -20,7 +20,12 @@ static int run_group(bz_device *device, const bz_group *group, int peers)
     }
     kernel.peers = peers;
     device->counters.kernels++;
-    return device->backend->run(device, &kernel);
+    if (bz_accountant == NULL)
+        return device->backend->run(device, &kernel);
+    bz_running_account = bz_charge_kernel(group, &kernel);
+    const int status = device->backend->run(device, &kernel);
+    bz_running_account = NULL;
+    return status;
 }
 
 /* How many groups from `first` on look like turns of one loop; negated if each turn needs the one before. */

@@ -56,3 +56,7 @@ static inline bool bz_is_outer(const bz_group *group, const bz_record *record)
 /* lower.c */
 /* False if the group stores nothing. Buffers are not given memory. */
 bool bz_lower(const bz_group *group, bz_kernel *kernel);
+
+/* explain.c */
+/* Charges a kernel and its memory traffic to the line of its last operation. Returns that account, or NULL. */
+bz_account *bz_charge_kernel(const bz_group *group, const bz_kernel *kernel);

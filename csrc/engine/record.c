@@ -20,6 +20,7 @@ bz_record *bz_record_new(bz_code code, int loop, int ndim)
     record->ndim = ndim;
     record->accesses = 0;
     record->axes = 0;
+    record->account = NULL;
     record->dims =
         ndim <= BZ_INLINE_DIMS ? record->inline_dims : PyMem_Malloc(sizeof(int64_t) * (2 + BZ_MAX_INPUTS) * ndim);
     if (record->dims != NULL)

@@ -3,6 +3,7 @@
 
 #include "core/array.h"
 #include "core/kernel.h"
+#include "core/ledger.h"
 
 /* One operand of a record: a view with a stride for each axis of the record's space, or a constant. */
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct bz_record {
     bz_axes axes; /* of a reduction or scan */
     int64_t size;
     int64_t *dims;
+    bz_account *account; /* of the line that made it, if that was being profiled */
     bz_access access[1 + BZ_MAX_INPUTS];
     int64_t inline_dims[(2 + BZ_MAX_INPUTS) * BZ_INLINE_DIMS];
 } bz_record;

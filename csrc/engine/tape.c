@@ -55,9 +55,13 @@ int bz_defer(bz_array *out, const bz_operation *operation)
         return 0;
     if (tape->length >= tape->set_aside + bz_engine.tape_limit && bz_flush_older_part(device) < 0)
         return -1;
-    bz_record *record = make_record(out, operation, space);
+    bz_account *account;
+    bz_record *record = bz_find_account(&account) < 0 ? NULL : make_record(out, operation, space);
     if (record == NULL)
         return -1;
+    if (out->buffer != device->mailbox) /* reading a value is no operation of the user's */
+        record->account = account;
+    bz_charge(record->account, BZ_OPERATIONS, 1);
     bool exported = false;
     for (int i = 0; i < record->accesses; i++)
         exported |= record->access[i].buffer != NULL && record->access[i].buffer->exported;

@@ -1,5 +1,7 @@
 #include "engine/transfer.h"
 
+#include "core/errors.h"
+#include "core/ledger.h"
 #include "engine/tape.h"
 
 /* True if `host` lies in memory as an array that braze would make in its place. */
@@ -31,8 +33,10 @@ bz_array *bz_upload(bz_device *device, PyArrayObject *host)
     if (a == NULL || a->size == 0)
         return BZ_NEWREF(a);
     BZ_AUTO PyArrayObject *plain = is_plain(host, a) ? BZ_NEWREF(host) : numpy_like(a);
-    if (plain == NULL || (plain != host && PyArray_CopyInto(plain, host) < 0))
+    bz_account *account;
+    if (plain == NULL || (plain != host && PyArray_CopyInto(plain, host) < 0) || bz_find_account(&account) < 0)
         return NULL;
+    bz_charge(account, BZ_UPLOADED_BYTES, (int64_t)a->buffer->nbytes);
     BZ_LOCKED(locked, device);
     if (locked == NULL || bz_realize(a, BZ_TO_WRITE) < 0 ||
         device->backend->upload(device, bz_data(a), PyArray_DATA(plain), a->buffer->nbytes) < 0)
@@ -50,10 +54,12 @@ static int defer_copy(bz_array *to, bz_array *from)
 /* Copies `a` to host memory that is laid out as `dense`, a fresh array of its shape and dtype. */
 static int read_into(void *host, bz_array *a, bz_array *dense)
 {
+    BZ_STOPWATCH(watch);
     BZ_LOCKED(device, bz_device_of(a));
-    if (device == NULL)
+    if (device == NULL || bz_start_stopwatch(&watch, BZ_WAITS) < 0)
         return -1;
     const size_t nbytes = dense->buffer->nbytes;
+    bz_charge(watch.account, BZ_DOWNLOADED_BYTES, (int64_t)nbytes);
     const bool packed = bz_is_dense(a);
     if (device->mailbox != NULL && nbytes <= device->mailbox->nbytes && (a->buffer->writers > 0 || !packed)) {
         /* The kernel that computes a small result also delivers it, which saves a transfer's latency. */
@@ -77,6 +83,28 @@ PyArrayObject *bz_download(bz_array *a)
     if (host == NULL || (a->size > 0 && read_into(PyArray_DATA(host), a, dense) < 0))
         return NULL;
     return BZ_NEWREF(host);
+}
+
+int bz_download_into(PyObject *out, bz_array *a)
+{
+    if (!PyArray_Check(out))
+        return BZ_FAIL(PyExc_TypeError, "out must be a NumPy array, not %s", Py_TYPE(out)->tp_name);
+    PyArrayObject *host = (PyArrayObject *)out;
+    if (!PyArray_EquivTypes(PyArray_DESCR(host), bz_descr(a->dtype)))
+        return BZ_FAIL(PyExc_TypeError, "out is of %S, but the array is of %S", PyArray_DESCR(host),
+                       bz_descr(a->dtype));
+    if (!bz_has_shape(a, PyArray_NDIM(host), PyArray_DIMS(host))) {
+        BZ_AUTO PyObject *shape = bz_dims_tuple(a->ndim, a->shape);
+        return shape == NULL ? -1 : BZ_FAIL(PyExc_ValueError, "out must have the array's shape, %S", shape);
+    }
+    BZ_AUTO bz_array *dense = bz_empty_like(a, a->dtype);
+    if (dense == NULL || PyArray_FailUnlessWriteable(host, "out") < 0)
+        return -1;
+    const bool may_overlap = a->buffer->exported && bz_device_of(a)->ordinal < 0;
+    if (a->size > 0 && is_plain(host, dense) && !may_overlap)
+        return read_into(PyArray_DATA(host), a, dense);
+    BZ_AUTO PyArrayObject *plain = bz_download(a);
+    return plain == NULL ? -1 : PyArray_CopyInto(host, plain);
 }
 
 int bz_read_value(bz_array *a, bz_dtype dtype, bz_value *value)

@@ -7,5 +7,7 @@
 bz_array *bz_upload(bz_device *device, PyArrayObject *host);
 /* A new NumPy array. A NULL `a` gives NULL. */
 PyArrayObject *bz_download(bz_array *a);
+/* Fills a NumPy array, which must have the shape and dtype of `a`. */
+int bz_download_into(PyObject *out, bz_array *a);
 /* Reads an array of one element, cast to `dtype`. A NULL `a` fails. */
 int bz_read_value(bz_array *a, bz_dtype dtype, bz_value *value);

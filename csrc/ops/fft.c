@@ -1,5 +1,6 @@
 #include "ops/fft.h"
 
+#include "core/ledger.h"
 #include "core/views.h"
 #include "ops/elementwise.h"
 #include "ops/pending.h"
@@ -72,7 +73,8 @@ static int run(progress *state, const bz_fft *fft)
         make_end_bins_real(fft->in, fft->axes[0], fft->lengths[0]) < 0)
         return -1;
     BZ_LOCKED(device, bz_device_of(fft->in));
-    if (device == NULL || bz_realize(fft->in, fft->disposable ? BZ_TO_WRITE : BZ_TO_READ) < 0)
+    if (device == NULL || bz_charge_routine(2, (bz_array *[]){fft->in, fft->out}) < 0 ||
+        bz_realize(fft->in, fft->disposable ? BZ_TO_WRITE : BZ_TO_READ) < 0)
         return -1;
     const int unscaled = device->backend->fourier->run(device, fft);
     if (unscaled > 0)

@@ -1,11 +1,14 @@
 #include "ops/sort.h"
 
+#include "core/ledger.h"
 #include "core/views.h"
 #include "ops/elementwise.h"
 
 /* Readies the arrays that are not NULL. Results are fresh, so nothing can be waiting to read them. */
 static int realize_all(int count, bz_array *const *arrays)
 {
+    if (bz_charge_routine(count, arrays) < 0)
+        return -1;
     for (int i = 0; i < count; i++)
         if (arrays[i] != NULL && bz_realize(arrays[i], BZ_TO_READ) < 0)
             return -1;

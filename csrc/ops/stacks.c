@@ -1,5 +1,6 @@
 #include "ops/stacks.h"
 
+#include "core/ledger.h"
 #include "core/views.h"
 #include "engine/tape.h"
 #include "ops/elementwise.h"
@@ -295,6 +296,7 @@ static bz_array *compute(bz_multiplication job, const bz_shape *shape, bz_dtype 
     BZ_AUTO bz_array *first = NULL, *second = NULL;
     BZ_LOCKED(device, bz_device_of(job.factors[0].array));
     if (device == NULL || prepare(&job, shape, dtype, (bz_array * *[]){&first, &second}) < 0 ||
+        bz_charge_routine(2, (bz_array *[]){job.factors[0].array, job.factors[1].array}) < 0 ||
         bz_realize(job.factors[0].array, BZ_TO_READ) < 0 || bz_realize(job.factors[1].array, BZ_TO_READ) < 0)
         return NULL;
     bz_stacks stacks;

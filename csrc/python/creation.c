@@ -148,6 +148,13 @@ static PyObject *asnumpy(PyObject *const *args)
     return bz_is_array(args[0]) ? (PyObject *)bz_download((bz_array *)args[0]) : PyArray_FROM_O(args[0]);
 }
 
+static PyObject *get(PyObject *const *args)
+{
+    if (!bz_given(args[1]) || !bz_is_array(args[0]))
+        return asnumpy(args);
+    return bz_download_into(args[1], (bz_array *)args[0]) < 0 ? NULL : Py_NewRef(args[1]);
+}
+
 static PyObject *as_array(PyObject *const *args)
 {
     return (PyObject *)to_array(args[0], args[1], NPY_KEEPORDER, args[2], IF_NEEDED);
@@ -286,8 +293,9 @@ static const bz_function_def functions[] = {
     {"ndarray.astype(self, /, dtype, order='K', casting='unsafe', subok=True, copy=True)", astype,
      "The array cast to `dtype`."},
     {"ndarray.to_device(self, device, /, *, stream=None)", to_device, "The array on `device`: itself, or a copy."},
-    {"ndarray.get(self, /)", asnumpy,
-     "A NumPy array with the same values; waits for the device.\n\n>>> braze.ones(2).get()\narray([1., 1.])"},
+    {"ndarray.get(self, /, out=None)", get,
+     "A NumPy array with the same values, new or `out`; waits for the device.\n\n>>> braze.ones(2).get()\narray([1., "
+     "1.])"},
     {0},
 };
 

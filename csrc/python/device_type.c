@@ -1,6 +1,7 @@
 #include "python/device_type.h"
 
 #include "core/errors.h"
+#include "core/ledger.h"
 #include "engine/devices.h"
 #include "engine/tape.h"
 #include "python/module.h"
@@ -82,7 +83,8 @@ static PyObject *leave(PyObject *self, PyObject *unused)
 static PyObject *synchronize(PyObject *self, PyObject *unused)
 {
     (void)unused;
-    return bz_synchronize(device_of(self)) < 0 ? NULL : Py_NewRef(Py_None);
+    BZ_STOPWATCH(watch);
+    return bz_start_stopwatch(&watch, BZ_WAITS) < 0 || bz_synchronize(device_of(self)) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *pickle(PyObject *self, PyObject *unused)

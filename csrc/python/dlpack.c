@@ -17,6 +17,7 @@ typedef struct {
     dl_versioned versioned;
     dl_legacy legacy;
     bz_array *array;
+    bool runs_apart; /* the consumer works on a stream that is not ordered with ours */
     int64_t dims[];
 } exported;
 
@@ -26,6 +27,9 @@ static void end_export(exported *item)
     if (!Py_IsInitialized())
         return;
     const PyGILState_STATE state = PyGILState_Ensure();
+    /* The pool reuses memory at once, while the consumer's kernels may still be queued. Its stream may be gone. */
+    if (item->runs_apart)
+        bz_finish_launched(bz_device_of(item->array), NULL);
     Py_DECREF(item->array);
     PyMem_Free(item);
     PyGILState_Release(state);
@@ -92,7 +96,7 @@ static bz_array *placed(bz_array *a, bz_device *device, PyObject *copy, bool nee
     return copies ? bz_copy(a, a->dtype, NPY_KEEPORDER) : BZ_NEWREF(a);
 }
 
-static PyObject *make_capsule(bz_array *a, bool is_versioned, uint64_t flags)
+static PyObject *make_capsule(bz_array *a, bool is_versioned, uint64_t flags, const void *stream)
 {
     const int itemsize = bz_itemsize(a->dtype);
     exported *item = PyMem_Malloc(sizeof *item + sizeof(int64_t) * 2 * a->ndim);
@@ -116,6 +120,7 @@ static PyObject *make_capsule(bz_array *a, bool is_versioned, uint64_t flags)
     item->versioned = (dl_versioned){1, 0, item, delete_versioned, flags, tensor};
     item->legacy = (dl_legacy){tensor, item, delete_legacy};
     item->array = BZ_NEWREF(a);
+    item->runs_apart = stream != NULL && bz_device_of(a)->ordinal >= 0 && stream != bz_stream_of(bz_device_of(a));
     PyObject *capsule = is_versioned ? PyCapsule_New(&item->versioned, versioned_name, destroy_capsule)
                                      : PyCapsule_New(&item->legacy, legacy_name, destroy_capsule);
     if (capsule == NULL)
@@ -157,7 +162,7 @@ static PyObject *export(PyObject *const *args)
         return BZ_RAISE(PyExc_BufferError, "a read-only array needs a consumer of DLPack 1.0 or later");
     if (bz_hand_out(a, stream) < 0)
         return NULL;
-    return make_capsule(a, version[0] >= 1, (readonly ? DL_READ_ONLY : 0) | (a != source ? DL_COPIED : 0));
+    return make_capsule(a, version[0] >= 1, (readonly ? DL_READ_ONLY : 0) | (a != source ? DL_COPIED : 0), stream);
 }
 
 static PyObject *export_device(PyObject *const *args)
@@ -244,6 +249,8 @@ static bz_array *imported(PyObject *object, bool names_device, PyObject *copy)
     BZ_AUTO PyObject *capsule = device == NULL ? NULL : request(method, device, to_host, copy);
     return capsule == NULL ? NULL : consume(capsule, copy != Py_False);
 }
+
+bz_array *bz_from_dlpack(PyObject *object) { return imported(object, false, Py_None); }
 
 static PyObject *from_dlpack(PyObject *const *args)
 {

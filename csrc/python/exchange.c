@@ -23,7 +23,7 @@ static void release_owner(PyObject *guard)
 {
     bz_device *device = PyCapsule_GetContext(guard);
     if (device != NULL && device->ordinal >= 0)
-        bz_finish_launched(device);
+        bz_finish_launched(device, bz_stream_of(device));
     Py_DECREF((PyObject *)PyCapsule_GetPointer(guard, guard_name));
 }
 
@@ -176,8 +176,12 @@ bz_array *bz_from_cuda_interface(PyObject *object)
         PyErr_Clear();
     bz_foreign foreign = {0};
     int64_t stream = 0;
-    if (interface == NULL || read_interface(interface, &foreign, &stream) < 0 ||
-        (foreign.device = foreign.data == NULL ? bz_cuda_open(0) : bz_gpu_holding(foreign.data)) == NULL ||
+    if (interface == NULL || read_interface(interface, &foreign, &stream) < 0)
+        return NULL;
+    /* PyTorch's interface is of a version that cannot name the stream that is still writing. */
+    if (PyDict_GetItemString(interface, "stream") == NULL && PyObject_HasAttrString(object, "__dlpack__"))
+        return bz_from_dlpack(object);
+    if ((foreign.device = foreign.data == NULL ? bz_cuda_open(0) : bz_gpu_holding(foreign.data)) == NULL ||
         (stream != 0 && wait_for_producer(foreign.device, (void *)(intptr_t)stream) < 0))
         return NULL;
     return bz_adopt(&foreign, object, true);
@@ -218,7 +222,7 @@ int bz_add_exchange(PyObject *module)
                                     "The array's memory, for another CUDA library to share.", NULL};
     BZ_AUTO PyObject *descriptor = PyDescr_NewGetSet(bz_array_base_type, &attribute);
     if (descriptor == NULL || PyObject_SetAttrString((PyObject *)bz_array_base_type, attribute.name, descriptor) < 0 ||
-        bz_add_dlpack(module) < 0 || bz_add_streams(module) < 0)
+        bz_add_dlpack(module) < 0 || bz_add_pinned(module) < 0 || bz_add_streams(module) < 0)
         return -1;
     return bz_add_functions(module, functions);
 }

@@ -22,8 +22,11 @@ typedef struct {
  * Elements that are out of line are copied instead, or with `may_copy` false refused with BufferError. */
 bz_array *bz_adopt(bz_foreign *foreign, PyObject *owner, bool may_copy);
 
+/* An array over the memory of an object with __dlpack__. */
+bz_array *bz_from_dlpack(PyObject *object);
 /* An array over the memory of an object with __cuda_array_interface__. NULL with no exception for other objects. */
 bz_array *bz_from_cuda_interface(PyObject *object);
 
 int bz_add_dlpack(PyObject *module);
+int bz_add_pinned(PyObject *module);
 int bz_add_streams(PyObject *module);

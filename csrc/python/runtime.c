@@ -1,5 +1,6 @@
 /* runtime.c: functions that wait for, inspect and tune the engine. */
 #include "core/errors.h"
+#include "core/ledger.h"
 #include "cuda/compiler.h"
 #include "cuda/device.h"
 #include "cuda/interpreter.h"
@@ -8,14 +9,20 @@
 #include "python/convert.h"
 #include "python/module.h"
 
-static PyObject *synchronize(PyObject *const *args)
+static PyObject *finish_all(void)
 {
-    (void)args;
     bz_device *device;
     for (int i = 0; (device = bz_open_device(i)) != NULL; i++)
         if (bz_synchronize(device) < 0)
             return NULL;
     Py_RETURN_NONE;
+}
+
+static PyObject *synchronize(PyObject *const *args)
+{
+    (void)args;
+    BZ_STOPWATCH(watch);
+    return bz_start_stopwatch(&watch, BZ_WAITS) < 0 ? NULL : finish_all();
 }
 
 static PyObject *pending_kernels(PyObject *const *args)
@@ -55,6 +62,23 @@ static PyObject *configure(PyObject *const *args)
     return Py_NewRef(before);
 }
 
+static PyObject *set_accountant(PyObject *const *args)
+{
+    PyObject *outcome = finish_all();
+    Py_XSETREF(bz_accountant, bz_given(args[0]) ? Py_NewRef(args[0]) : NULL);
+    return outcome;
+}
+
+static PyObject *charge_fallback(PyObject *const *args)
+{
+    (void)args;
+    bz_account *account;
+    if (bz_find_account(&account) < 0)
+        return NULL;
+    bz_charge(account, BZ_FALLBACKS, 1);
+    Py_RETURN_NONE;
+}
+
 static PyObject *gpus(PyObject *const *args)
 {
     (void)args;
@@ -87,6 +111,9 @@ static const bz_function_def functions[] = {
     {"statistics(device=None, reset_peak=False)", statistics, "Counts of a device's work so far, and of its memory."},
     {"configure(*, fuse=None, tape_limit=None, compile_after=None)", configure,
      "Change the engine's settings, and return them as they were."},
+    {"set_accountant(function)", set_accountant,
+     "Finish all work, and charge later work to the accounts that `function` gives, or to none."},
+    {"charge_fallback()", charge_fallback, "Tell a running profile that a call has fallen back to NumPy."},
     {"gpus()", gpus, "A dict for each GPU that the driver reports."},
     {"compile_source(source, architecture)", compile_source, "NVRTC's output for CUDA source; 90 means sm_90."},
     {"interpreter_source(edition=None)", interpreter_source, "The CUDA source of the interpreter kernel."},

@@ -2,6 +2,7 @@
 #include "cuda/streams.h"
 
 #include "core/errors.h"
+#include "core/ledger.h"
 #include "engine/devices.h"
 #include "engine/tape.h"
 #include "python/convert.h"
@@ -64,6 +65,9 @@ GPU_FUNCTION(queue_wait, event, stream)
 
 GPU_FUNCTION(wait_for_event, event, second)
 {
+    BZ_STOPWATCH(watch);
+    if (bz_start_stopwatch(&watch, BZ_WAITS) < 0)
+        return NULL;
     PyThreadState *thread = PyEval_SaveThread();
     const int status = bz_driver.cuEventSynchronize(event);
     PyEval_RestoreThread(thread);

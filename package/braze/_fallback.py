@@ -35,6 +35,7 @@ _CHANGE_FIRST_ARGUMENT = {"copyto", "fill_diagonal", "place", "put", "put_along_
 
 
 def _report(name: str, reason: object) -> None:
+    _core.charge_fallback()
     level, frame, through_numpy = 1, sys._getframe(), False
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_LIBRARY_FOLDERS):
         through_numpy |= frame.f_code.co_name in ("__array_function__", "__array_ufunc__")

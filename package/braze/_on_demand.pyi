@@ -30,6 +30,7 @@ from braze._namespace.inspection import ndim as ndim
 from braze._namespace.inspection import result_type as result_type
 from braze._namespace.inspection import shape as shape
 from braze._namespace.inspection import size as size
+from braze._profile import profile as profile
 from braze._routines.arrays.applying import apply_along_axis as apply_along_axis
 from braze._routines.arrays.applying import apply_over_axes as apply_over_axes
 from braze._routines.arrays.applying import piecewise as piecewise

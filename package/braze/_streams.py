@@ -111,10 +111,18 @@ class Event(_Handle):
     >>> y = braze.ones(1000).cumsum()
     >>> braze.Event().record().seconds_since(start) >= 0
     True
+
+    ``with`` records it at the end of a block, and times the block:
+
+    >>> with braze.Event() as event:
+    ...     y = y.cumsum()
+    >>> event.seconds >= 0
+    True
     """
 
     __module__ = "braze"
     _is_recorded = False
+    _start: "Event | None" = None
 
     def __init__(self, device: Any = None) -> None:
         self.device = _core.Device(device)
@@ -132,6 +140,21 @@ class Event(_Handle):
             self._time = time.perf_counter()
         self._is_recorded = True
         return self
+
+    def __enter__(self) -> Self:
+        self._is_recorded = False
+        self._start = Event(self.device).record()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.record()
+
+    @property
+    def seconds(self) -> float:
+        """The device's time for the event's ``with`` block; waits for it."""
+        if self._start is None or not self._is_recorded:
+            raise ValueError("seconds: the event has not ended a `with` block")
+        return self.seconds_since(self._start)
 
     @property
     def done(self) -> bool:

@@ -71,6 +71,7 @@ int cuMemFree(char *data)
 }
 
 int cuMemHostAlloc(void **data, size_t bytes) { return posix_memalign(data, PAGE, bytes); }
+int cuMemFreeHost(void *data) { return free(data), 0; }
 int cuMemcpyHtoDAsync(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes) == NULL; }
 int cuMemcpyDtoHAsync(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes) == NULL; }
 int cuMemsetD8Async(void *data, unsigned char value, size_t bytes) { return memset(data, value, bytes) == NULL; }
@@ -92,7 +93,7 @@ int cuLaunchKernelEx(const unsigned *shape, int (*launch)(const unsigned *, void
     return launch(shape, parameters);
 }
 
-/* Any memory that is mapped counts as the GPU's. Only the attribute for its ordinal is asked for. */
+/* Any memory that is mapped counts as the GPU's. The answer, 0, is its ordinal, and is no type of memory. */
 int cuPointerGetAttribute(int *ordinal, int attribute, char *data)
 {
     (void)attribute;

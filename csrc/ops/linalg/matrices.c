@@ -1,5 +1,6 @@
 #include "ops/linalg/matrices.h"
 
+#include "core/ledger.h"
 #include "engine/transfer.h"
 #include "ops/indirect.h"
 #include "ops/sort.h"
@@ -31,6 +32,8 @@ bz_array *bz_new_vectors(const bz_array *a, bz_dtype dtype, int64_t length)
 static int realize(const bz_problem *problem, bz_purpose inputs)
 {
     bz_array *arrays[] = {problem->a, problem->b, problem->values, problem->left, problem->right, problem->pivots};
+    if (bz_charge_routine(BZ_LENGTH(arrays), arrays) < 0)
+        return -1;
     for (int i = 0; i < BZ_LENGTH(arrays); i++)
         if (arrays[i] != NULL && bz_realize(arrays[i], i < 2 ? inputs : BZ_TO_WRITE) < 0)
             return -1;
