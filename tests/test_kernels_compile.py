@@ -63,6 +63,8 @@ PATTERNS = {
     "argmax": ((300, 2000), lambda a: a.argmax(axis=1)),
     "variance": ((5000, 64), lambda a: (a - a.mean(axis=0)) / a.std(axis=0)),
     "softmax": ((64, 4096), softmax),
+    "short softmax": ((20_000, 10), softmax),
+    "short scans": ((3000, 13), lambda a: braze.cumsum(a, axis=1)),
     "trapezoid": (1 << 20, lambda a: braze.trapz(braze.exp(-a * a) * a, dx=0.1)),
     "long scan": (1 << 20, lambda a: braze.cumsum(a * 2)),
     "row scans": ((3000, 70), lambda a: braze.cumprod(a, axis=1)),

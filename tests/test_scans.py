@@ -31,6 +31,17 @@ def test_every_axis_and_layout(shape, dtype):
     check(lambda xp, a: [xp.cumsum(b, axis) for b in (a, a.T, a[..., 1:]) for axis in (None, *range(a.ndim))], data)
 
 
+@pytest.mark.parametrize(("length", "dtype"), [(3, "float64"), (13, "float32"), (24, "int8"), (32, "complex128")])
+@pytest.mark.usefixtures("each_mode")
+def test_short_rows_that_lie_end_to_end(length, dtype):
+    def program(xp, a):
+        sums = xp.cumsum(a * a[0] + a[:, :1], axis=1)
+        a -= a.max(axis=1, keepdims=True)
+        return sums, a
+
+    check(program, sample((70_001 // length + 1, length), "int8").astype(dtype))
+
+
 def test_totals_pass_through_three_levels_of_blocks():
     check(lambda xp, a: xp.cumsum(a, axis=0), sample((140_000, 8), "int8").astype("complex128").repeat(2, axis=0))
 

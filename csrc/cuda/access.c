@@ -1,6 +1,8 @@
 /* access.c: how a compiled kernel reaches each of its operands. */
 #include "cuda/geometry.h"
 
+enum { LONGEST_STAGED_ROW = 32, STAGED_BYTES = 40 << 10 };
+
 bz_axes bz_moving_axes(const bz_kernel *kernel, const bz_operand *operand)
 {
     bz_axes axes = 0;
@@ -109,4 +111,29 @@ int bz_choose_vector(const bz_kernel *kernel, const bz_traffic *traffic, int64_t
     while (!try_vector(kernel, traffic, fast, vector, variant) && vector > 1)
         vector /= 2;
     return variant->vector = vector;
+}
+
+bool bz_can_stage(const bz_kernel *kernel, const bz_traffic *traffic)
+{
+    bool dense = kernel->ndim == 2 && kernel->kept_ndim == 1 && kernel->fold.folded <= LONGEST_STAGED_ROW;
+    for (int i = 0; i < kernel->operand_count && dense; i++) {
+        const int64_t *strides = kernel->operands[i].strides, itemsize = bz_itemsize(kernel->operands[i].dtype);
+        dense = !traffic->major[i] || (strides[1] == itemsize && strides[0] == itemsize * kernel->fold.folded) ||
+                strides[1] == 0;
+    }
+    return dense;
+}
+
+void bz_stage(const bz_kernel *kernel, const bz_traffic *traffic, int points, bz_variant *variant)
+{
+    unsigned dtypes = 0;
+    for (int i = 0, room = STAGED_BYTES; i < kernel->operand_count; i++) {
+        const bz_operand *operand = &kernel->operands[i];
+        const int bytes = dtypes >> operand->dtype & 1 ? 0 : points * bz_itemsize(operand->dtype) * 9 / 8;
+        if (!traffic->major[i] || operand->strides[1] == 0 || bytes > room)
+            continue;
+        variant->operands[i].access = ACCESS_STAGED;
+        dtypes |= 1U << operand->dtype;
+        room -= bytes;
+    }
 }

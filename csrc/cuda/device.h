@@ -20,6 +20,7 @@ typedef struct {
     struct bz_stage *stages; /* transfer.c */
     bz_buffer *board;        /* launch.c: where the blocks of a scan post their totals */
     uint32_t epoch;
+    bool went_backwards; /* launch.c: of the last large kernel */
 } bz_gpu;
 
 static inline bz_gpu *bz_gpu_of(bz_device *device) { return (bz_gpu *)device; }

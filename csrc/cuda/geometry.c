@@ -136,6 +136,11 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
     }
     const int64_t runs = bz_clamp(points_at_once(traffic, 2 * BYTES_IN_FLIGHT) / vector, variant->sets, 16);
     variant->unroll = kernel->phased || chain <= runs ? chain : runs;
+    const int64_t across = (int64_t)variant->width * vector;
+    if (variant->rows && variant->unroll == chain && chain > 1 &&
+        across * bz_max(traffic->streamed_bytes, 4) < SECTOR_BYTES && (kernel->phased || KNOB("BZ_RED", 0)) &&
+        KNOB("BZ_STAGE", 1) && bz_can_stage(kernel, traffic))
+        bz_stage(kernel, traffic, (int)(across * variant->height * chain), variant);
 }
 
 /* What each thread of a scan holds. For wide elements, measurement moves it either way. */
@@ -151,6 +156,14 @@ static void shape_scan(const bz_kernel *kernel, const bz_traffic *traffic, bz_va
 {
     const int itemsize = bz_scan_itemsize(kernel), lines = bz_scan_lines(kernel);
     const int64_t extent = bz_pow2_ceil(kernel->span);
+    if (variant->rows && !kernel->scatters && extent > 2 && KNOB("BZ_STAGE", 1) && bz_can_stage(kernel, traffic)) {
+        bz_choose_vector(kernel, traffic, 1, variant);
+        variant->unroll = bz_min(extent, KNOB("BZ_SB", BYTES_IN_FLIGHT) / itemsize);
+        variant->team = variant->width = extent / variant->unroll;
+        variant->height = BZ_BLOCK / variant->width;
+        bz_stage(kernel, traffic, BZ_BLOCK * variant->unroll, variant);
+        return;
+    }
     /* Neighbouring threads then scatter to neighbouring places. */
     const int64_t vector = bz_choose_vector(
         kernel, traffic, kernel->scatters ? 1 : bz_min(SECTOR_BYTES / itemsize, variant->rows ? extent : lines),

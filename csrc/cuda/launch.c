@@ -8,6 +8,7 @@ enum {
     /* Interpreting this many instruction-points takes about as long as one launch more. */
     WORK_PER_SIGHTING = 1 << 22,
     MAX_SIGHTINGS = 4096,
+    CACHED_POINTS = 1 << 20, /* fewer stay in the L2 cache in any order */
     MAX_ARGUMENT_BYTES = 4096 + sizeof(Axis) * BZ_MAXDIMS,
 };
 
@@ -90,6 +91,11 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
     if (bz_interpreter_submit(&gpu->device) < 0 ||
         (kernel->scans && kernel->splits > 1 && prepare_board(gpu, kernel, geometry, &extent) < 0))
         return -1;
+    /* A kernel starts where the one before it ended, since that part of their arrays is still in the cache.
+     * The blocks of a scan wait for each other, and so always go forwards. */
+    if (bz_points(&kernel->fold) >= CACHED_POINTS)
+        extent.backwards = gpu->went_backwards =
+            !gpu->went_backwards && !geometry->variant.looks_back && KNOB("BZ_ZIG", 1);
     /* The layout of Arguments in tile.cuh, whose arrays have at least one element. */
     _Alignas(16) char arguments[MAX_ARGUMENT_BYTES];
     const size_t axes = bz_max(kernel->ndim, 1);

@@ -79,12 +79,15 @@ static int load_of(const bz_kernel *kernel, int slot)
 /* A load or a store of all a thread's points. */
 static void write_transfer(writer *out, int index)
 {
-    static const char *const names[] = {"STRIDED", "VECTOR", "SAME", "SHIFTED", "TRANSPOSED"};
+    static const char *const names[] = {"STRIDED", "VECTOR", "SAME", "SHIFTED", "TRANSPOSED", "STAGED"};
     const bz_instruction *instruction = &out->kernel->instructions[index];
     const int slot = instruction->slot, access = out->variant->operands[slot].access;
     const char *verb = instruction->code == BZ_LOAD ? "load" : "store";
-    open_block(out, instruction->outer ? NO_BLOCK : TRANSFER);
-    if (instruction->outer)
+    const bool together = access == ACCESS_STAGED && instruction->code == BZ_STORE;
+    open_block(out, instruction->outer || together ? NO_BLOCK : TRANSFER);
+    if (together)
+        bz_write(&out->text, "    store_staged(tile, x%d, ", index);
+    else if (instruction->outer)
         bz_write(&out->text, "    tile.%s_results(x%d, ", verb, index);
     else if (access == ACCESS_SHIFTED)
         bz_write(&out->text, "        tile.load_shifted<WHOLE>(x%d, x%d, ", index,
@@ -215,9 +218,9 @@ static void write_loads(writer *out, bool outer)
             const int access = out->variant->operands[instruction->slot].access;
             if (pass == (access == ACCESS_SHIFTED))
                 write_transfer(out, i);
-            if (pass == 2 && access == ACCESS_TRANSPOSED) {
+            if (pass == 2 && (access == ACCESS_TRANSPOSED || access == ACCESS_STAGED)) {
                 open_block(out, NO_BLOCK);
-                bz_write(&out->text, "    turn(x%d);\n", i);
+                bz_write(&out->text, access == ACCESS_STAGED ? "    deal(tile, x%d);\n" : "    turn(x%d);\n", i);
             }
         }
     }
@@ -296,7 +299,7 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
     write_adopted_ops(&out);
     bz_write(&out.text, variant->resident ? "KERNEL(THREADS, %d) " : "KERNEL(THREADS) ", variant->resident);
     bz_write(&out.text, BZ_FUSED_KERNEL "(PARAMETER(Arguments) args)\n{\n");
-    bz_write(&out.text, "    Tile tile(args, blockIdx.x);\n    await_earlier_kernels();\n");
+    bz_write(&out.text, "    Tile tile(args, block_number(args));\n    await_earlier_kernels();\n");
     for (int i = 0; i < kernel->instruction_count; i++)
         write_declaration(&out, i);
     if (kernel->reductions > 0 && !kernel->phased) {

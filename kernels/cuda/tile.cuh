@@ -63,6 +63,11 @@ inline u32 thread_rank() { return threadIdx.y * WIDTH + threadIdx.x; }
 // This thread's place along the folded points.
 inline u32 folded_rank() { return ROWS ? threadIdx.x : threadIdx.y; }
 
+inline u32 block_number(const Arguments &args)
+{
+    return args.extent.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+}
+
 struct Tile {
     const Arguments &args;
     u32 kept_block, split;
@@ -171,6 +176,17 @@ struct Tile {
         }
     }
 
+    // Visits the points of the block's rows in the order of memory, where they lie end to end.
+    template <class T, u64 MOVING, class Visit> void each_in_run(Along<MOVING> view, Visit visit) const
+    {
+        const Index first = (Index)kept_block * HEIGHT, left = (Index)args.extent.kept - first;
+        const u32 length = (u32)args.extent.folded, count = (left < HEIGHT ? (u32)left : HEIGHT) * length;
+        const u64 start = view.operand.address + ((u64)first * length + thread_rank()) * sizeof(T);
+        each_point (u, v)
+            if ((u * V + v) * THREADS + thread_rank() < count)
+                visit(u, v, element_at<T>(start + (u * V + v) * THREADS * sizeof(T)));
+    }
+
     // An aligned vector that starts inside an array ends inside its allocation, so it is always read whole.
     template <bool WHOLE, int ACCESS, class T, u64 MOVING> void load(T (&x)[U][V], Along<MOVING> view) const
     {
@@ -178,6 +194,10 @@ struct Tile {
         constexpr bool STEADY = KEPT_AXES == AXES || MOVING >> KEPT_AXES % 64 == 0;
         if constexpr (ACCESS == ACCESS_TRANSPOSED) {
             load_across(x, view);
+        } else if constexpr (ACCESS == ACCESS_STAGED) {
+            each_point (u, v)
+                x[u][v] = T{};
+            each_in_run<T>(view, [&](int u, int v, const T &element) { x[u][v] = element; });
         } else if constexpr (ACCESS == ACCESS_VECTOR) {
             unrolled_for (int u = 0; u < U; u++) {
                 Vector<T, V> run = {};
@@ -268,5 +288,40 @@ template <class T> inline void turn(T (&x)[U][V])
     __syncthreads();
     unrolled_for (int u = 0; u < U; u++)
         x[u][0] = square[threadIdx.y + u * HEIGHT][threadIdx.x];
+    __syncthreads();
+}
+
+// A place among the points of a block's rows. The padding keeps the starts of rows in different banks.
+template <class T> inline T &staged(u32 index)
+{
+    constexpr u32 BANK_CYCLE = 128 / sizeof(T), PADDING = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
+    __shared__ T points[THREADS * U * V + (THREADS * U * V / BANK_CYCLE + 1) * PADDING];
+    return points[index + index / BANK_CYCLE * PADDING];
+}
+
+inline u32 place_in_run(const Tile &tile, int u, int v)
+{
+    return threadIdx.y * (u32)tile.args.extent.folded + (u32)tile.folded + u * STEP + v;
+}
+
+// Gives each thread its own points of those that were loaded as one run.
+template <class T> inline void deal(const Tile &tile, T (&x)[U][V])
+{
+    each_point (u, v)
+        staged<T>((u * V + v) * THREADS + thread_rank()) = x[u][v];
+    __syncthreads();
+    each_point (u, v)
+        x[u][v] = tile.has(u, v) ? staged<T>(place_in_run(tile, u, v)) : T{};
+    __syncthreads();
+}
+
+template <class T, u64 MOVING> inline void store_staged(const Tile &tile, const T (&x)[U][V], Along<MOVING> view)
+{
+    each_point (u, v)
+        if (tile.has(u, v))
+            staged<T>(place_in_run(tile, u, v)) = x[u][v];
+    __syncthreads();
+    tile.each_in_run<T>(view,
+                        [](int u, int v, T &element) { element = staged<T>((u * V + v) * THREADS + thread_rank()); });
     __syncthreads();
 }

@@ -4,11 +4,12 @@
 
 /* How a generated kernel reaches one operand along the axis that its threads lie on. */
 enum {
-    ACCESS_STRIDED,   /* element by element */
-    ACCESS_VECTOR,    /* contiguous and aligned: one load for a thread's elements */
-    ACCESS_SAME,      /* all of a thread's elements are one */
-    ACCESS_SHIFTED,   /* one element past a vector operand, whose registers it shares */
-    ACCESS_TRANSPOSED /* contiguous along the other axis: read that way, and turned in shared memory */
+    ACCESS_STRIDED,    /* element by element */
+    ACCESS_VECTOR,     /* contiguous and aligned: one load for a thread's elements */
+    ACCESS_SAME,       /* all of a thread's elements are one */
+    ACCESS_SHIFTED,    /* one element past a vector operand, whose registers it shares */
+    ACCESS_TRANSPOSED, /* contiguous along the other axis: read that way, and turned in shared memory */
+    ACCESS_STAGED      /* short rows that lie end to end: a block moves them as one run, through shared memory */
 };
 
 /* Below 2**31, n / length is (mulhi(n, magic) + n) >> shift. */
@@ -27,7 +28,8 @@ typedef struct {
     u64 *board;  /* words of 32 bits of a total, under the launch's epoch */
     i64 board_entries;
     u32 splits, epoch;
-    u64 lead; /* how many blocks ahead a scan fetches into the cache */
+    u32 lead;      /* how many blocks ahead a scan fetches into the cache */
+    u32 backwards; /* the first block takes the last tile */
 } Extent;
 
 /* The interpreter's program is a list of steps, in 8-byte words. A step is a Step, its two sections of
