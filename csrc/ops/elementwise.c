@@ -135,7 +135,7 @@ static int shortcut_for_power(const bz_loop *power, const bz_input *exponent)
     bz_cast_elements(&value, BZ_F64, &exponent->value, bz_strong_dtype(exponent->dtype), 1);
     if (value.f64 == 2 || value.f64 == 1)
         return bz_find_loop(value.f64 == 2 ? BZ_SQUARE : BZ_POSITIVE, power->in);
-    if (bz_is_inexact(power->out) && (value.f64 == 0.5 || value.f64 == -1))
+    if ((power->out == BZ_F32 || power->out == BZ_F64) && (value.f64 == 0.5 || value.f64 == -1))
         return bz_find_loop(value.f64 == 0.5 ? BZ_SQRT : BZ_RECIPROCAL, power->in);
     return 0;
 }

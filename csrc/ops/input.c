@@ -26,6 +26,14 @@ static int bind_number(const bz_input *input, bz_dtype dtype, bz_value *value)
     return 0;
 }
 
+int bz_strengthen(bz_input *input)
+{
+    if (input->big == NULL)
+        return 0;
+    *input = (bz_input){.dtype = BZ_U64, .value.i64 = (int64_t)PyLong_AsUnsignedLongLong(input->big)};
+    return PyErr_Occurred() ? BZ_FAIL(bz_unsupported, "an integer needs more than 64 bits") : 0;
+}
+
 int bz_bind(const bz_input *input, bz_dtype dtype, bz_argument *argument)
 {
     *argument = (bz_argument){.array = input->array, .as = dtype};

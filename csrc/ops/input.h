@@ -27,6 +27,8 @@ static inline bz_input bz_same_input(bz_input input) { return input; }
              : bz_real_input, bz_input \
              : bz_same_input)(x)
 
+/* Gives a Python int beyond int64 the type that it has alone: uint64, or else none that a device has. */
+int bz_strengthen(bz_input *input);
 /* Readies an input for the tape, as `dtype`. A Python int that does not fit raises OverflowError. */
 int bz_bind(const bz_input *input, bz_dtype dtype, bz_argument *argument);
 /* The device that all the arrays among `inputs` and `out` are on, or else the default. `out` may be NULL. */

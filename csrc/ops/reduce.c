@@ -68,14 +68,14 @@ bool bz_rereads_for_free(const bz_array *a, bz_axes axes)
 }
 
 /* Runs one loop, whose operands and result have one type. */
-static bz_array *fold_by_loop(bz_code code, int loop, bz_array *a, bz_axes axes)
+static bz_array *fold_by_loop(bz_code code, int loop, bz_array *a, bz_axes axes, const bz_input *first)
 {
     if (a == NULL)
         return NULL;
     const bz_op op = bz_loops[loop].op;
     const bz_dtype dtype = bz_loops[loop].out;
     const int64_t folded = bz_folded_size(a, axes);
-    const bz_input identity = bz_identity(op, dtype);
+    const bz_input identity = first != NULL ? *first : bz_identity(op, dtype);
     if (folded == 1)
         return code == BZ_SCAN ? bz_copy(a, dtype, NPY_KEEPORDER)
                                : bz_apply_loop(loop, (bz_input[]){identity, BZ_IN(a)}, NULL);
@@ -93,7 +93,8 @@ static bz_array *fold_by_loop(bz_code code, int loop, bz_array *a, bz_axes axes)
     return status < 0 ? NULL : BZ_NEWREF(out);
 }
 
-static bz_array *fold(bz_code code, bz_op op, bz_array *a, bz_axes axes, bz_dtype dtype)
+/* `first`, unless NULL, takes the place of the identity. */
+static bz_array *fold(bz_code code, bz_op op, bz_array *a, bz_axes axes, bz_dtype dtype, const bz_input *first)
 {
     if (a == NULL)
         return NULL;
@@ -107,20 +108,28 @@ static bz_array *fold(bz_code code, bz_op op, bz_array *a, bz_axes axes, bz_dtyp
         return BZ_RAISE(PyExc_TypeError, "%s cannot accumulate in %S", bz_ops[op].name, bz_descr(dtype));
     const bool scaled = op == BZ_MULTIPLY && bz_kind(result) == 'f' && !bz_device_of(a)->backend->goes_in_order;
     if (!scaled && result != BZ_F16)
-        return fold_by_loop(code, loop, a, axes);
+        return fold_by_loop(code, loop, a, axes, first);
 
     BZ_AUTO bz_array *work = bz_cast(a, result);
     if (scaled) {
         BZ_SET(work, bz_unary(BZ_TO_SCALED, work));
-        BZ_SET(work, fold_by_loop(code, bz_ops[BZ_SCALED_PRODUCT].first_loop, work, axes));
+        BZ_SET(work, fold_by_loop(code, bz_ops[BZ_SCALED_PRODUCT].first_loop, work, axes, NULL));
         BZ_SET(work, bz_unary(BZ_FROM_SCALED, work));
     } else {
-        BZ_SET(work, fold_by_loop(code, bz_find_loop(op, (bz_dtype[]){BZ_F32, BZ_F32}), work, axes));
+        BZ_SET(work, fold_by_loop(code, bz_find_loop(op, (bz_dtype[]){BZ_F32, BZ_F32}), work, axes, first));
     }
     return bz_cast(work, result);
 }
 
-bz_array *bz_reduce(bz_op op, bz_array *a, bz_axes axes, bz_dtype dtype) { return fold(BZ_REDUCE, op, a, axes, dtype); }
+bz_array *bz_reduce(bz_op op, bz_array *a, bz_axes axes, bz_dtype dtype)
+{
+    return fold(BZ_REDUCE, op, a, axes, dtype, NULL);
+}
+
+bz_array *bz_signed_sum(bz_array *a, bz_axes axes, bz_dtype dtype)
+{
+    return fold(BZ_REDUCE, BZ_ADD, a, axes, dtype, &BZ_NEGATIVE_ZERO);
+}
 
 bz_array *bz_reduce_all(bz_op op, bz_array *a)
 {
@@ -130,7 +139,7 @@ bz_array *bz_reduce_all(bz_op op, bz_array *a)
 
 bz_array *bz_scan(bz_op op, bz_array *a, int axis, bz_dtype dtype)
 {
-    return fold(BZ_SCAN, op, a, bz_axis_bit(axis), dtype);
+    return fold(BZ_SCAN, op, a, bz_axis_bit(axis), dtype, NULL);
 }
 
 bz_array *bz_without_axes(bz_array *result, bz_axes axes)

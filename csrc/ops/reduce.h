@@ -13,6 +13,9 @@ bool bz_reduces_nothing(bz_op op);
 
 /* Elements are cast to `dtype`, which may be BZ_NO_DTYPE for NumPy's choice. Empty axes give the identity. */
 bz_array *bz_reduce(bz_op op, bz_array *a, bz_axes axes, bz_dtype dtype);
+/* A sum that starts from -0, where NumPy's usually starts from +0, and so keeps the sign of a sum of negative zeros. */
+bz_array *bz_signed_sum(bz_array *a, bz_axes axes, bz_dtype dtype);
+#define BZ_NEGATIVE_ZERO ((bz_input){.dtype = BZ_C128, .value.c128 = {-0.0, -0.0}})
 bz_array *bz_reduce_all(bz_op op, bz_array *a);
 bz_array *bz_scan(bz_op op, bz_array *a, int axis, bz_dtype dtype);
 /* Steals a reduction's result, and removes `axes` from it. */

@@ -131,7 +131,8 @@ int bz_add_array_types(PyObject *module)
         add_type(module, "braze._core.array_base", Py_TPFLAGS_BASETYPE | abstract, base_slots, bz_operator_slots);
     if (bz_array_base_type == NULL)
         return -1;
-    bz_ndarray_type = add_type(module, "braze.ndarray", Py_TPFLAGS_BASETYPE, ndarray_slots, bz_in_place_slots);
+    bz_ndarray_type =
+        add_type(module, "braze.ndarray", Py_TPFLAGS_BASETYPE | Py_TPFLAGS_SEQUENCE, ndarray_slots, bz_in_place_slots);
     if (bz_ndarray_type == NULL)
         return -1;
     bz_scalar_type = add_type(module, "braze.scalar", abstract, scalar_slots, NULL);

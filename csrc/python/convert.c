@@ -15,15 +15,40 @@ bz_device *bz_device_among(int count, PyObject *const *objects)
     return bz_default_device();
 }
 
+static bool is_ordinary(PyObject *object)
+{
+    return bz_is_array(object) || PyLong_CheckExact(object) || object == Py_None || PyFloat_CheckExact(object) ||
+           PyArray_CheckExact(object) || PyList_CheckExact(object) || PyTuple_CheckExact(object) ||
+           PyBool_Check(object) || PyType_Check(object) || PyArray_IsAnyScalar(object) || PySlice_Check(object) ||
+           PyArray_DescrCheck(object);
+}
+
+static bool has_protocol(PyObject *object, const char *name)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    if (PyArray_Check(object)) /* NumPy's results keep a subclass, and what it carries */
+        return strcmp(type->tp_name, "memmap") != 0;
+    return PyObject_HasAttrString((PyObject *)type, name) &&
+           !PyObject_HasAttrString((PyObject *)type, "__cuda_array_interface__");
+}
+
 bool bz_takes_over(PyObject *object)
 {
-    if (bz_is_array(object) || PyArray_IsAnyScalar(object) || PyArray_Check(object) || PyList_CheckExact(object) ||
-        PyTuple_CheckExact(object))
-        return false;
-    PyObject *type = (PyObject *)Py_TYPE(object);
-    return (PyObject_HasAttrString(type, "__array_ufunc__") || PyObject_HasAttrString(type, "__array_priority__")) &&
-           !PyObject_HasAttrString(type, "__cuda_array_interface__");
+    return !is_ordinary(object) &&
+           (has_protocol(object, "__array_ufunc__") || has_protocol(object, "__array_priority__"));
 }
+
+static bool overrides_within(PyObject *object, int depth)
+{
+    if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object))
+        return !is_ordinary(object) && has_protocol(object, "__array_function__");
+    for (Py_ssize_t i = 0; depth > 0 && i < PySequence_Fast_GET_SIZE(object); i++)
+        if (overrides_within(PySequence_Fast_GET_ITEM(object, i), depth - 1))
+            return true;
+    return false;
+}
+
+bool bz_overrides_functions(PyObject *object) { return overrides_within(object, 2); }
 
 bz_array *bz_as_operand(PyObject *object, bz_device *device)
 {
@@ -145,6 +170,10 @@ int bz_read_value_for(bz_operands *operands, PyObject *object, const bz_array *t
     if (bz_is_array(object)) {
         *input = bz_array_input((bz_array *)object);
         return bz_check_cast(input->dtype, target->dtype, NPY_UNSAFE_CASTING);
+    }
+    if (PyArray_Check(object)) { /* an assignment takes no notice of a subclass */
+        BZ_AUTO PyObject *plain = PyArray_EnsureArray(Py_NewRef(object));
+        return plain == NULL ? -1 : keep(operands, 0, bz_convert(plain, bz_device_of(target), target->dtype));
     }
     if (!PyArray_IsAnyScalar(object))
         return keep(operands, 0, bz_convert(object, bz_device_of(target), target->dtype));

@@ -14,9 +14,11 @@ static inline bz_array *bz_as_array(PyObject *object) { return bz_convert(object
 /* The same, to cut views from: a device scalar is copied, so that it cannot be changed through one. */
 bz_array *bz_as_viewable(PyObject *object);
 
-/* True if `object` has its own way with NumPy's functions, as a data frame or a sparse matrix has. */
+/* True if `object` has its own way with NumPy's ufuncs, as a data frame, a sparse matrix or a masked array has. */
 bool bz_takes_over(PyObject *object);
-/* bz_convert that leaves such objects to NumPy, by raising bz_unsupported. */
+/* True if NumPy's other functions defer to `object` as well, or to something in it if it is a list. */
+bool bz_overrides_functions(PyObject *object);
+/* bz_convert that leaves what takes over to NumPy, by raising bz_unsupported. */
 bz_array *bz_as_operand(PyObject *object, bz_device *device);
 
 /* The operands of one elementwise call. Declare them with BZ_OPERANDS. */

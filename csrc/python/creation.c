@@ -58,7 +58,12 @@ static int parse_copy(PyObject *object, copy_rule *rule)
     bool copies = true;
     if (object != NULL && PyUnicode_Check(object))
         return BZ_FAIL(PyExc_ValueError, "strings are not allowed for 'copy' keyword. Use True/False/None instead.");
-    if (bz_parse_flag(object, &copies) < 0)
+    /* The one member of NumPy's enumeration that has no truth value. */
+    BZ_AUTO PyObject *modes = !bz_given(object) || PyBool_Check(object) ? NULL : bz_import("numpy", "_CopyMode");
+    BZ_AUTO PyObject *if_needed = modes == NULL ? NULL : PyObject_GetAttrString(modes, "IF_NEEDED");
+    if (object != NULL && object == if_needed)
+        object = Py_None;
+    if (PyErr_Occurred() || bz_parse_flag(object, &copies) < 0)
         return -1;
     *rule = object == NULL ? *rule : object == Py_None ? IF_NEEDED : copies ? ALWAYS : NEVER;
     return 0;
@@ -237,10 +242,11 @@ static PyObject *full(PyObject *const *args)
     BZ_OPERANDS(operands);
     BZ_AUTO PyObject *value = Py_NewRef(args[1]);
     if (!bz_given(args[2])) {
-        if (bz_parse_device(args[4], &device) < 0 || bz_read_operands(&operands, 1, &value, device) < 0)
+        if (bz_parse_device(args[4], &device) < 0 || bz_read_operands(&operands, 1, &value, device) < 0 ||
+            bz_strengthen(&operands.inputs[0]) < 0)
             return NULL;
         const bz_input *input = &operands.inputs[0];
-        dtype = input->big != NULL ? BZ_U64 : bz_strong_dtype(input->dtype);
+        dtype = bz_strong_dtype(input->dtype);
         if (input->array != NULL) {
             device = bz_device_of(input->array);
             BZ_SET(value, Py_NewRef(input->array));

@@ -4,17 +4,22 @@
 
 #include "core/array.h"
 #include "core/errors.h"
+#include "python/convert.h"
 #include "python/ufunc.h"
 
 typedef struct {
     PyObject_HEAD
     vectorcallfunc vectorcall;
-    const bz_function_def *def;
+    const bz_function_def *def; /* NULL for a routine */
+    PyObject *body;             /* a routine's Python function */
     PyObject *path, *dict;
+    bool is_public;                                   /* NumPy may have a function of this name */
     int count, positional, positional_only, variadic; /* variadic is a parameter's index, or -1 */
     unsigned required;                                /* a bit for each parameter */
     PyObject *names[BZ_MAX_PARAMETERS];
 } function;
+
+static PyObject *no_value; /* NumPy's mark for an argument that was left out */
 
 PyObject *bz_recover(const char *name, PyObject *substitute, PyObject *const *args, Py_ssize_t count,
                      PyObject *keywords)
@@ -50,16 +55,52 @@ static int bind_keywords(const function *self, PyObject *const *values, PyObject
             return BZ_FAIL(PyExc_TypeError, "%U() got multiple values for argument %R", self->path, self->names[i]);
         bound[i] = values[k];
     }
+    for (int i = 0; i < self->count; i++)
+        bound[i] = bound[i] == no_value ? NULL : bound[i];
     for (int i = 0; self->required >> i != 0; i++)
         if (bound[i] == NULL && self->required >> i & 1)
             return BZ_FAIL(PyExc_TypeError, "%U() missing required argument %R", self->path, self->names[i]);
     return 0;
 }
 
+static Py_ssize_t total_count(Py_ssize_t count, PyObject *keywords)
+{
+    return count + (keywords == NULL ? 0 : PyTuple_GET_SIZE(keywords));
+}
+
+/* NumPy's function, if an argument belongs to another library and NumPy has the function; else None. */
+static PyObject *deputy_for(const function *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+{
+    bool found = self->body != NULL && count > 0 && bz_takes_over(args[0]);
+    for (Py_ssize_t i = total_count(count, keywords); !found && i-- > 0;)
+        found = !Py_IS_TYPE(args[i], bz_ndarray_type) && bz_overrides_functions(args[i]);
+    return found ? bz_call_python("braze._fallback", "deputy", "(O)", self->path) : Py_NewRef(Py_None);
+}
+
+static PyObject *call_routine(PyObject *callable, PyObject *const *args, size_t flags, PyObject *keywords)
+{
+    const function *self = (function *)callable;
+    const Py_ssize_t count = PyVectorcall_NARGS(flags);
+    BZ_AUTO PyObject *callee = deputy_for(self, args, count, keywords);
+    if (callee != Py_None)
+        return callee == NULL ? NULL : PyObject_Vectorcall(callee, args, flags, keywords);
+    bool omits = false;
+    for (Py_ssize_t i = total_count(count, keywords); i-- > 0;)
+        omits |= args[i] == no_value;
+    BZ_SET(callee, omits ? bz_call_python("braze._fallback", "omitting", "(O)", self->body) : Py_NewRef(self->body));
+    PyObject *result = callee == NULL ? NULL : PyObject_Vectorcall(callee, args, flags, keywords);
+    if (result != NULL || !PyErr_ExceptionMatches(bz_unsupported))
+        return result;
+    return bz_recover(PyUnicode_AsUTF8(self->path), NULL, args, count, keywords);
+}
+
 static PyObject *call(PyObject *callable, PyObject *const *args, size_t flags, PyObject *keywords)
 {
     const function *self = (function *)callable;
     const Py_ssize_t count = PyVectorcall_NARGS(flags);
+    BZ_AUTO PyObject *deputy = self->is_public ? deputy_for(self, args, count, keywords) : Py_NewRef(Py_None);
+    if (deputy != Py_None)
+        return deputy == NULL ? NULL : PyObject_Vectorcall(deputy, args, flags, keywords);
     PyObject *bound[BZ_MAX_PARAMETERS] = {NULL};
     BZ_AUTO PyObject *rest = NULL;
     if (self->variadic >= 0) {
@@ -117,7 +158,9 @@ static int parse_parameters(function *self, const char *text)
 static PyObject *bind_to(PyObject *self, PyObject *instance, PyObject *type)
 {
     (void)type;
-    return bz_given(instance) ? PyMethod_New(self, instance) : Py_NewRef(self);
+    return bz_given(instance) && PyType_HasFeature(Py_TYPE(self), Py_TPFLAGS_METHOD_DESCRIPTOR)
+               ? PyMethod_New(self, instance)
+               : Py_NewRef(self);
 }
 
 static PyObject *represent(PyObject *self)
@@ -131,6 +174,7 @@ static void destroy(PyObject *object)
     PyTypeObject *type = Py_TYPE(object);
     while (self->count > 0)
         Py_DECREF(self->names[--self->count]);
+    Py_XDECREF(self->body);
     Py_XDECREF(self->path);
     Py_XDECREF(self->dict);
     type->tp_free(object);
@@ -154,10 +198,44 @@ static PyType_Slot slots[] = {
     {Py_tp_call, PyVectorcall_Call}, {Py_tp_descr_get, bind_to}, {Py_tp_repr, represent},    {Py_tp_dealloc, destroy},
     {Py_tp_methods, methods},        {Py_tp_members, members},   {Py_tp_getset, attributes}, {0},
 };
-static PyType_Spec spec = {"braze._core.function", sizeof(function), 0,
-                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
-                               Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                           slots};
+#define FLAGS \
+    (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)
+/* On a class, the first kind becomes a method and the second does not. */
+static PyType_Spec specs[] = {
+    {"braze._core.function", sizeof(function), 0, FLAGS | Py_TPFLAGS_METHOD_DESCRIPTOR, slots},
+    {"braze._core.builtin", sizeof(function), 0, FLAGS, slots},
+};
+static PyTypeObject *types[2];
+static PyObject *numpy_names;
+
+/* Steals `path`. The function binds as a method unless NumPy's is known not to. */
+static function *new_function(PyObject *path, vectorcallfunc vectorcall)
+{
+    BZ_AUTO PyObject *owned = path;
+    if (path == NULL)
+        return NULL;
+    PyObject *original = PyDict_GetItem(numpy_names, path);
+    function *self = (function *)PyType_GenericAlloc(types[original != NULL && !Py_TYPE(original)->tp_descr_get], 0);
+    if (self != NULL) {
+        self->vectorcall = vectorcall;
+        self->path = Py_NewRef(path);
+        self->is_public = original != NULL || strchr(PyUnicode_AsUTF8(path), '.') != NULL;
+    }
+    return self;
+}
+
+static PyObject *routine(PyObject *const *args)
+{
+    if (!PyUnicode_Check(args[0]))
+        return BZ_RAISE(PyExc_TypeError, "the name must be a string, not %R", args[0]);
+    function *self = PyUnicode_AsUTF8(args[0]) == NULL ? NULL : new_function(Py_NewRef(args[0]), call_routine);
+    if (self != NULL)
+        self->body = Py_NewRef(args[1]);
+    return (PyObject *)self;
+}
+
+static PyObject *takes_over(PyObject *const *args) { return PyBool_FromLong(bz_takes_over(args[0])); }
+static PyObject *overrides_functions(PyObject *const *args) { return PyBool_FromLong(bz_overrides_functions(args[0])); }
 
 /* Names the function, and puts it on its type or in the module. */
 static int publish(function *self, PyObject *module, const char *parameters)
@@ -184,21 +262,35 @@ static int publish(function *self, PyObject *module, const char *parameters)
 
 int bz_add_functions(PyObject *module, const bz_function_def *table)
 {
-    static PyTypeObject *type;
-    if (type == NULL && (type = bz_add_type(module, &spec, NULL)) == NULL)
-        return -1;
     for (const bz_function_def *def = table; def->signature != NULL; def++) {
-        BZ_AUTO function *self = (function *)PyType_GenericAlloc(type, 0);
+        const char *parameters = strchr(def->signature, '(');
+        BZ_AUTO function *self =
+            new_function(PyUnicode_FromStringAndSize(def->signature, parameters - def->signature), call);
         if (self == NULL)
             return -1;
-        const char *parameters = strchr(def->signature, '(');
-        self->vectorcall = call;
         self->def = def;
-        self->path = PyUnicode_FromStringAndSize(def->signature, parameters - def->signature);
-        if (self->path == NULL || parse_parameters(self, parameters + 1) < 0 || publish(self, module, parameters) < 0)
+        if (parse_parameters(self, parameters + 1) < 0 || publish(self, module, parameters) < 0)
             return -1;
     }
     return 0;
+}
+
+static const bz_function_def functions[] = {
+    {"routine(name, body)", routine,
+     "A function that calls `body`, or NumPy's function `name` where that cannot serve."},
+    {"takes_over(value)", takes_over, "Whether `value` has its own way with NumPy's ufuncs."},
+    {"overrides_functions(value)", overrides_functions, "Whether NumPy's functions defer to `value` or an item of it."},
+    {0},
+};
+
+int bz_add_function_types(PyObject *module)
+{
+    if ((no_value = bz_import("numpy", "_NoValue")) == NULL || (numpy_names = bz_import("numpy", "__dict__")) == NULL)
+        return -1;
+    for (int i = 0; i < BZ_LENGTH(specs); i++)
+        if ((types[i] = bz_add_type(module, &specs[i], NULL)) == NULL)
+            return -1;
+    return bz_add_functions(module, functions);
 }
 
 PyTypeObject *bz_add_type(PyObject *module, PyType_Spec *type_spec, PyTypeObject *base)

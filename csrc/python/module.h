@@ -5,6 +5,7 @@
 
 /* X(name) for each bz_add_<name>, which adds its functions and types to the module, in this order. */
 #define BZ_MODULE_PARTS(X) \
+    X(function_types)      \
     X(array_types)         \
     X(device_type)         \
     X(ufuncs)              \

@@ -5,38 +5,63 @@
 #include "python/convert.h"
 #include "python/ufunc.h"
 
-static PyObject *binary(bz_op op, PyObject *a, PyObject *b)
+/* `name` is that of the function in Python's module `operator`, or NULL for divmod, here and below. */
+static PyObject *in_numpy(bz_op op, const char *name, PyObject *a, PyObject *b)
 {
-    if (PyFloat_CheckExact(b) || !bz_takes_over(b))
-        return bz_call_ufunc(op, (PyObject *[]){a, b}, NULL);
-    Py_RETURN_NOTIMPLEMENTED;
+    BZ_AUTO PyObject *error = bz_take_error(),
+                     *function = name == NULL ? bz_import("builtins", "divmod") : bz_import("operator", name);
+    if (function == NULL)
+        return NULL;
+    bz_restore_error(Py_NewRef(error));
+    return bz_recover(bz_ops[op].name, function, (PyObject *[]){a, b}, 2, NULL);
 }
 
-static PyObject *in_place(bz_op op, PyObject *a, PyObject *b) { return bz_call_ufunc(op, (PyObject *[]){a, b}, a); }
+static PyObject *apply(bz_op op, const char *name, PyObject *a, PyObject *b, PyObject *out)
+{
+    PyObject *result = bz_run_ufunc(op, (PyObject *[]){a, b}, out);
+    return result != NULL ? result : in_numpy(op, name, a, b);
+}
 
-/* X(slot name, op) */
-#define ARITHMETIC(X)             \
-    X(add, ADD)                   \
-    X(subtract, SUBTRACT)         \
-    X(true_divide, DIVIDE)        \
-    X(floor_divide, FLOOR_DIVIDE) \
-    X(remainder, REMAINDER)       \
-    X(lshift, LEFT_SHIFT)         \
-    X(rshift, RIGHT_SHIFT)        \
-    X(and, BITWISE_AND)           \
-    X(or, BITWISE_OR)             \
-    X(xor, BITWISE_XOR)
+/* A subclass of numpy.ndarray may not know us, so it gets NumPy's operator on a NumPy array. */
+static bool defers_to(PyObject *other)
+{
+    return !PyFloat_CheckExact(other) && bz_takes_over(other) && !PyArray_Check(other);
+}
+
+static PyObject *binary(bz_op op, const char *name, PyObject *a, PyObject *b)
+{
+    return defers_to(b) ? Py_NewRef(Py_NotImplemented) : apply(op, name, a, b, NULL);
+}
+
+/* X(slot name, op, name) */
+#define ARITHMETIC(X)                         \
+    X(add, ADD, "add")                        \
+    X(subtract, SUBTRACT, "sub")              \
+    X(true_divide, DIVIDE, "truediv")         \
+    X(floor_divide, FLOOR_DIVIDE, "floordiv") \
+    X(remainder, REMAINDER, "mod")            \
+    X(lshift, LEFT_SHIFT, "lshift")           \
+    X(rshift, RIGHT_SHIFT, "rshift")          \
+    X(and, BITWISE_AND, "and")                \
+    X(or, BITWISE_OR, "or")                   \
+    X(xor, BITWISE_XOR, "xor")
 #define SIGNS(X)          \
     X(negative, NEGATIVE) \
     X(positive, POSITIVE) \
     X(absolute, ABSOLUTE) \
     X(invert, INVERT)
 
-#define DEFINE_BINARY(name, op)                                                                \
-    static PyObject *binary_##name(PyObject *a, PyObject *b) { return binary(BZ_##op, a, b); } \
-    static PyObject *in_place_##name(PyObject *a, PyObject *b) { return in_place(BZ_##op, a, b); }
-#define DEFINE_UNARY(name, op) \
-    static PyObject *unary_##name(PyObject *a) { return bz_call_ufunc(BZ_##op, &a, NULL); }
+static PyObject *unary(bz_op op, PyObject *a)
+{
+    PyObject *result = bz_run_ufunc(op, &a, NULL);
+    return result != NULL ? result : bz_recover(bz_ops[op].name, NULL, &a, 1, NULL);
+}
+
+#define DEFINE_BINARY(slot, op, name)                                                                          \
+    static PyObject *binary_##slot(PyObject *a, PyObject *b) { return binary(BZ_##op, "__" name "__", a, b); } \
+    static PyObject *in_place_##slot(PyObject *a, PyObject *b) { return apply(BZ_##op, "i" name, a, b, a); }
+#define DEFINE_UNARY(slot, op) \
+    static PyObject *unary_##slot(PyObject *a) { return unary(BZ_##op, a); }
 ARITHMETIC(DEFINE_BINARY)
 SIGNS(DEFINE_UNARY)
 
@@ -51,20 +76,33 @@ static PyObject *multiply(PyObject *a, PyObject *b)
 {
     if (repeats(a, b) || repeats(b, a))
         Py_RETURN_NOTIMPLEMENTED;
-    return binary(BZ_MULTIPLY, a, b);
+    return binary(BZ_MULTIPLY, "mul", a, b);
 }
 
-static PyObject *multiply_in_place(PyObject *a, PyObject *b) { return in_place(BZ_MULTIPLY, a, b); }
-static PyObject *quotient_and_remainder(PyObject *a, PyObject *b) { return binary(BZ_DIVMOD, a, b); }
+static PyObject *multiply_in_place(PyObject *a, PyObject *b) { return apply(BZ_MULTIPLY, "imul", a, b, a); }
+static PyObject *quotient_and_remainder(PyObject *a, PyObject *b) { return binary(BZ_DIVMOD, NULL, a, b); }
+
+/* Where NumPy's `a ** b` is another ufunc of `a` alone, whose answer differs from that of power; else BZ_POWER. */
+static bz_op power_as_unary(PyObject *a, PyObject *b)
+{
+    if (!bz_is_array(a) || bz_is_scalar(a))
+        return BZ_POWER;
+    const bz_dtype dtype = ((bz_array *)a)->dtype;
+    int overflow;
+    const long whole = PyLong_CheckExact(b) ? PyLong_AsLongAndOverflow(b, &overflow) : 0;
+    if (whole == 2 || (whole == -1 && !overflow && bz_is_inexact(dtype)))
+        return whole == 2 ? BZ_SQUARE : BZ_RECIPROCAL;
+    return PyFloat_CheckExact(b) && PyFloat_AS_DOUBLE(b) == 0.5 && bz_is_inexact(dtype) ? BZ_SQRT : BZ_POWER;
+}
 
 static PyObject *power(PyObject *a, PyObject *b, PyObject *modulus)
 {
-    return modulus == Py_None ? binary(BZ_POWER, a, b) : Py_NewRef(Py_NotImplemented);
+    return modulus == Py_None ? binary(power_as_unary(a, b), "pow", a, b) : Py_NewRef(Py_NotImplemented);
 }
 
 static PyObject *power_in_place(PyObject *a, PyObject *b, PyObject *modulus)
 {
-    return modulus == Py_None ? in_place(BZ_POWER, a, b) : Py_NewRef(Py_NotImplemented);
+    return modulus == Py_None ? apply(power_as_unary(a, b), "ipow", a, b, a) : Py_NewRef(Py_NotImplemented);
 }
 
 /* `@` is the function matmul, with its checks and its fallback. */
@@ -78,22 +116,38 @@ static PyObject *call_matmul(PyObject *const *args, size_t count)
 
 static PyObject *product(PyObject *a, PyObject *b)
 {
-    return bz_takes_over(b) ? Py_NewRef(Py_NotImplemented) : call_matmul((PyObject *[]){a, b}, 2);
+    return defers_to(b) ? Py_NewRef(Py_NotImplemented) : call_matmul((PyObject *[]){a, b}, 2);
 }
 
-static PyObject *product_in_place(PyObject *a, PyObject *b) { return call_matmul((PyObject *[]){a, b, a}, 3); }
+static PyObject *product_in_place(PyObject *a, PyObject *b)
+{
+    BZ_AUTO PyObject *ndim = bz_call_python("braze", "ndim", "(O)", b);
+    if (ndim != NULL && PyLong_AsLong(ndim) < 2)
+        return BZ_RAISE(PyExc_ValueError, "inplace matrix multiplication requires the first operand to have at least "
+                                          "one and the second at least two dimensions.");
+    return ndim == NULL ? NULL : call_matmul((PyObject *[]){a, b, a}, 3);
+}
+
+/* Without this slot, operator.concat would add. */
+static PyObject *refuse_concatenation(PyObject *a, PyObject *b)
+{
+    return BZ_RAISE(PyExc_TypeError, "cannot add or concatenate '%s' and '%s'; concatenate() joins arrays",
+                    Py_TYPE(a)->tp_name, Py_TYPE(b)->tp_name);
+}
 
 PyObject *bz_compare(PyObject *self, PyObject *other, int comparison)
 {
     static const bz_op ops[] = {[Py_LT] = BZ_LESS,      [Py_LE] = BZ_LESS_EQUAL, [Py_EQ] = BZ_EQUAL,
                                 [Py_NE] = BZ_NOT_EQUAL, [Py_GT] = BZ_GREATER,    [Py_GE] = BZ_GREATER_EQUAL};
+    static const char *const names[] = {
+        [Py_LT] = "lt", [Py_LE] = "le", [Py_EQ] = "eq", [Py_NE] = "ne", [Py_GT] = "gt", [Py_GE] = "ge"};
     /* No number equals None or text, and saying so needs no object array. */
     const bool alien = other == Py_None || PyUnicode_Check(other) || PyBytes_Check(other);
     if (alien && (comparison == Py_EQ || comparison == Py_NE)) {
         BZ_AUTO PyObject *nan = PyFloat_FromDouble(Py_NAN);
-        return nan == NULL ? NULL : binary(ops[comparison], self, nan);
+        return nan == NULL ? NULL : binary(ops[comparison], names[comparison], self, nan);
     }
-    return binary(ops[comparison], self, other);
+    return binary(ops[comparison], names[comparison], self, other);
 }
 
 static int truth(PyObject *self)
@@ -127,9 +181,9 @@ static PyObject *to_index(PyObject *self)
     return to_int(self);
 }
 
-#define BINARY_SLOT(name, op) {Py_nb_##name, binary_##name},
-#define UNARY_SLOT(name, op) {Py_nb_##name, unary_##name},
-#define IN_PLACE_SLOT(name, op) {Py_nb_inplace_##name, in_place_##name},
+#define BINARY_SLOT(slot, ...) {Py_nb_##slot, binary_##slot},
+#define UNARY_SLOT(slot, ...) {Py_nb_##slot, unary_##slot},
+#define IN_PLACE_SLOT(slot, ...) {Py_nb_inplace_##slot, in_place_##slot},
 
 const PyType_Slot bz_operator_slots[] = {
     ARITHMETIC(BINARY_SLOT) SIGNS(UNARY_SLOT){Py_nb_multiply, multiply},
@@ -147,5 +201,7 @@ const PyType_Slot bz_in_place_slots[] = {
     ARITHMETIC(IN_PLACE_SLOT){Py_nb_inplace_multiply, multiply_in_place},
     {Py_nb_inplace_power, power_in_place},
     {Py_nb_inplace_matrix_multiply, product_in_place},
+    {Py_sq_concat, refuse_concatenation},
+    {Py_nb_add, binary_add}, /* again, or __add__ would come from the slot above */
     {0},
 };

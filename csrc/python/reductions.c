@@ -70,6 +70,16 @@ static bz_array *with_initial(bz_op op, bz_array *result, PyObject *initial)
     return loop < 0 ? NULL : bz_apply_loop(loop, (bz_input[]){operands.inputs[0], BZ_IN(result)}, result);
 }
 
+/* With an `initial`, even None, a sum of negative zeros is negative. */
+static bz_array *signed_sum(bz_array *a, const bz_selection *selection)
+{
+    const bz_dtype dtype = selection->dtype != BZ_NO_DTYPE ? selection->dtype : bz_accumulator_dtype(BZ_ADD, a->dtype);
+    BZ_AUTO bz_array *terms = selection->where == NULL ? BZ_NEWREF(a) : bz_empty_like(a, dtype);
+    if (terms != NULL && selection->where != NULL)
+        BZ_SET(terms, bz_choose((bz_input[]){BZ_IN(selection->where), BZ_IN(a), BZ_NEGATIVE_ZERO}, terms));
+    return bz_signed_sum(terms, selection->axes, dtype);
+}
+
 static PyObject *reduce(bz_op op, const parameters *given, PyObject *initial)
 {
     REQUEST(call);
@@ -85,7 +95,8 @@ static PyObject *reduce(bz_op op, const parameters *given, PyObject *initial)
             return BZ_RAISE(PyExc_ValueError, "zero-size array to reduction operation %s which has no identity",
                             bz_ops[op].name);
     }
-    bz_array *result = bz_reduce_selected(op, call.a, &call.selection);
+    bz_array *result = op == BZ_ADD && initial != NULL ? signed_sum(call.a, &call.selection)
+                                                       : bz_reduce_selected(op, call.a, &call.selection);
     return answer(bz_given(initial) ? with_initial(op, result, initial) : result, &call, given->out);
 }
 

@@ -152,7 +152,7 @@ static PyObject *broadcast_to(PyObject *const *args)
 }
 
 /* Steals `view`. Kernels fault on elements outside the buffer, or out of line. */
-static PyObject *checked_view(bz_array *view)
+static PyObject *checked_view(bz_array *view, PyObject *misalignment_error)
 {
     BZ_AUTO bz_array *owned = view;
     if (view == NULL || view->size == 0)
@@ -166,7 +166,7 @@ static PyObject *checked_view(bz_array *view)
     if (low < 0 || high > (double)view->buffer->nbytes)
         return BZ_RAISE(PyExc_ValueError, "the view reaches outside the array's memory");
     if (misalignment % bz_itemsize(bz_real_dtype(view->dtype)) != 0)
-        return BZ_RAISE(PyExc_ValueError, "the view's elements are not aligned for %S; copy the array first",
+        return BZ_RAISE(misalignment_error, "the view's elements are not aligned for %S; copy the array first",
                         bz_descr(view->dtype));
     return Py_NewRef(view);
 }
@@ -181,7 +181,7 @@ static PyObject *strided_view(PyObject *const *args)
         return NULL;
     if (shape.ndim != strides.ndim)
         return BZ_RAISE(PyExc_ValueError, "shape %S and strides %S differ in length", args[1], args[2]);
-    return checked_view(bz_view(a, shift, shape.ndim, shape.dims, strides.dims));
+    return checked_view(bz_view(a, shift, shape.ndim, shape.dims, strides.dims), PyExc_ValueError);
 }
 
 static int resize_last_axis(bz_array *view, int itemsize)
@@ -235,7 +235,7 @@ static PyObject *view_method(PyObject *const *args)
         (bz_itemsize(dtype) != bz_itemsize(view->dtype) && resize_last_axis(view, bz_itemsize(dtype)) < 0))
         return NULL;
     view->dtype = dtype;
-    bz_array *checked = (bz_array *)checked_view(BZ_NEWREF(view));
+    bz_array *checked = (bz_array *)checked_view(BZ_NEWREF(view), bz_unsupported);
     if (bz_given(type) && type != (PyObject *)bz_ndarray_type)
         return as_instance_of((PyTypeObject *)type, checked);
     return bz_is_scalar(args[0]) ? bz_result(checked) : (PyObject *)checked;

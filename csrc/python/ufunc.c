@@ -14,6 +14,7 @@ PyTypeObject *bz_ufunc_type;
 typedef struct {
     bz_array *outs[MAX_OUTPUTS]; /* borrowed */
     bool keeps_arrays;           /* out=... asks for arrays in place of scalars */
+    bool out_by_position;
     PyObject *where;
     PyObject *typing; /* owned: keywords for resolve_dtypes, or NULL */
     NPY_ORDER order;
@@ -60,8 +61,8 @@ static int read_keyword(const bz_op_info *op, PyObject *keyword, PyObject *value
     if (name == NULL)
         return -1;
     if (strcmp(name, "out") == 0)
-        return given->outs[0] == NULL ? read_out(op, value, given)
-                                      : BZ_FAIL(PyExc_TypeError, "'out' was given by position and by keyword");
+        return !given->out_by_position ? read_out(op, value, given)
+                                       : BZ_FAIL(PyExc_TypeError, "'out' was given by position and by keyword");
     if (strcmp(name, "dtype") == 0)
         return read_dtype(op, value, given);
     if (strcmp(name, "casting") == 0 || strcmp(name, "signature") == 0)
@@ -151,6 +152,8 @@ static PyObject *run(bz_op op, PyObject *const *objects, const options *given)
     bz_array *out = given->outs[0];
     if (bz_read_operands(&operands, bz_ops[op].inputs, objects, out == NULL ? NULL : bz_device_of(out)) < 0)
         return NULL;
+    if (bz_ops[op].inputs == 1 && bz_strengthen(&operands.inputs[0]) < 0)
+        return NULL;
     if (bz_ops[op].outputs > 1 || given->where != NULL || given->order != NPY_KEEPORDER)
         return run_in_steps(op, operands.inputs, given);
     const int loop = choose_loop(op, operands.inputs, given);
@@ -162,16 +165,9 @@ static PyObject *recover(bz_op op, PyObject *const *args, Py_ssize_t count, PyOb
     return bz_recover(bz_ops[op].name, bz_ops[op].source == NULL ? NULL : bz_ops[op].ufunc, args, count, keywords);
 }
 
-PyObject *bz_call_ufunc(bz_op op, PyObject *const *inputs, PyObject *out)
+PyObject *bz_run_ufunc(bz_op op, PyObject *const *inputs, PyObject *out)
 {
-    PyObject *result = run(op, inputs, &(options){.outs = {(bz_array *)out}, .order = NPY_KEEPORDER});
-    if (result != NULL)
-        return result;
-    const int count = bz_ops[op].inputs;
-    PyObject *args[BZ_MAX_INPUTS + 1];
-    memcpy(args, inputs, count * sizeof(PyObject *));
-    args[count] = out;
-    return recover(op, args, count + (out != NULL), NULL);
+    return run(op, inputs, &(options){.outs = {(bz_array *)out}, .order = NPY_KEEPORDER});
 }
 
 static int read_options(const bz_op_info *op, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
@@ -180,9 +176,13 @@ static int read_options(const bz_op_info *op, PyObject *const *args, Py_ssize_t 
     if (count < op->inputs || count > op->inputs + op->outputs)
         return BZ_FAIL(PyExc_TypeError, "%s() takes from %d to %d positional arguments but %zd were given", op->name,
                        op->inputs, op->inputs + op->outputs, count);
-    for (int i = op->inputs; i < count; i++)
+    given->out_by_position = count > op->inputs;
+    for (int i = op->inputs; i < count; i++) {
+        if (args[i] == Py_Ellipsis || PyTuple_Check(args[i]))
+            return BZ_FAIL(PyExc_TypeError, "%R is only allowed as the keyword argument 'out'", args[i]);
         if (bz_parse_out(args[i], &given->outs[i - op->inputs]) < 0)
             return -1;
+    }
     for (Py_ssize_t k = 0; keywords != NULL && k < PyTuple_GET_SIZE(keywords); k++)
         if (read_keyword(op, PyTuple_GET_ITEM(keywords, k), args[count + k], given) < 0)
             return -1;

@@ -12,7 +12,7 @@ typedef struct {
 
 extern PyTypeObject *bz_ufunc_type;
 
-/* The ufunc of `op` on its inputs, into `out` unless that is NULL; with the fallback to NumPy. */
-PyObject *bz_call_ufunc(bz_op op, PyObject *const *inputs, PyObject *out);
+/* The ufunc of `op` on its inputs, into `out` unless that is NULL; with no fallback to NumPy. */
+PyObject *bz_run_ufunc(bz_op op, PyObject *const *inputs, PyObject *out);
 /* Raises TypeError unless `object` is a braze.ufunc. */
 int bz_parse_ufunc(PyObject *object, bz_op *op);

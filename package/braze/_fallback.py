@@ -1,6 +1,5 @@
 """Runs in NumPy what braze lacks."""
 
-import contextlib
 import functools
 import inspect
 import operator
@@ -26,11 +25,12 @@ class FallbackWarning(UserWarning):
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+NOT_GIVEN: Any = vars(numpy)["_NoValue"]
+
 # How often each function has fallen back.
 calls: Counter[str] = Counter()
 
 _LIBRARY_FOLDERS = tuple(os.path.dirname(path) + os.sep for path in (__file__, numpy.__file__))
-ORDINARY_TYPES = {_core.ndarray, _core.scalar, numpy.ndarray, list, tuple, int, float, *numpy.sctypeDict.values()}
 _CHANGE_FIRST_ARGUMENT = {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask", "ufunc.at"}
 
 
@@ -49,14 +49,10 @@ def _report(name: str, reason: object) -> None:
         warnings.warn(f"{name} runs in NumPy, on the host: {reason}", FallbackWarning, stacklevel=level)
 
 
-def belongs_to_another_library(value: Any) -> bool:
-    """True for a data frame, a sparse matrix, a quantity with units or the like, which NumPy's functions defer to."""
-    kind = type(value)
-    if kind in ORDINARY_TYPES or issubclass(kind, _core.array_base) or hasattr(kind, "__cuda_array_interface__"):
-        return False
-    if issubclass(kind, numpy.ndarray):
-        return issubclass(kind, numpy.matrix) or kind.__array_ufunc__ is not numpy.ndarray.__array_ufunc__
-    return hasattr(kind, "__array_ufunc__") or hasattr(kind, "__array_priority__")
+def _is_for_another_library(args: tuple[Any, ...]) -> bool:
+    """True if NumPy hands the call to a data frame, a quantity with units or the like: no shortfall of braze."""
+    owned = [value for value in args if _core.takes_over(value) or _core.overrides_functions(value)]
+    return bool(owned) and not any(hasattr(value, "_mask") and isinstance(value, numpy.ndarray) for value in owned)
 
 
 def changes_host_array(name: str, args: tuple[Any, ...]) -> bool:
@@ -92,7 +88,7 @@ def _into_host_arrays(function: Any, args: tuple[Any, ...], kwargs: dict[str, An
             return tuple(map(uploaded, out))
         if not (isinstance(out, numpy.ndarray) and fits_a_device(out.dtype) and out.flags.writeable):
             return out
-        if hasattr(out, "_mask") or belongs_to_another_library(out):
+        if _core.takes_over(out):
             return out
         copy = _core.as_array(out, device=device)
         originals[id(copy)] = copy, out
@@ -125,7 +121,7 @@ class StandIn:
         device = kwargs.pop("device", None)
         trip = RoundTrip(tracks_changes=True, device=None if device is None else _core.Device(device))
         result = self.__wrapped__(*trip.to_host(args), **trip.to_host(kwargs))
-        if not changes_host_array(self._name, args) and not any(map(belongs_to_another_library, args)):
+        if not changes_host_array(self._name, args) and not _is_for_another_library((*args, *kwargs.values())):
             _report(self._name, self._reason)
         trip.write_back()
         if self._name == "ndarray.view":
@@ -156,6 +152,25 @@ def stand_in(name: str, reason: object, function: Any = None) -> Callable[..., A
     return StandIn(name, function, str(reason), None if isinstance(own, StandIn) else own)
 
 
+def deputy(name: str) -> Callable[..., Any] | None:
+    """What takes over a call with an operand that NumPy defers to; None if NumPy has no such function."""
+    return None if _find(numpy, name) is None else stand_in(name, "an operand belongs to another library")
+
+
+def omitting(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, made to read NumPy's mark for an argument that was left out."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        bound = inspect.signature(function).bind(
+            *args, **{key: value for key, value in kwargs.items() if value is not NOT_GIVEN}
+        )
+        bound.arguments = {key: value for key, value in bound.arguments.items() if value is not NOT_GIVEN}
+        bound.apply_defaults()
+        return function(*bound.args, **bound.kwargs)
+
+    return call
+
+
 def _public_name(function: Callable[..., Any]) -> str:
     """The function's name in NumPy, looked for from its own module outwards."""
     path = function.__module__.split(".")[1:]
@@ -168,16 +183,4 @@ def _public_name(function: Callable[..., Any]) -> str:
 
 def routine(function: _Function) -> _Function:
     """Marks a public function: if it raises Unsupported, NumPy's function of the same name runs instead."""
-
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        if args and type(args[0]) not in ORDINARY_TYPES and belongs_to_another_library(args[0]):
-            with contextlib.suppress(_core.Unsupported):  # NumPy has no such function
-                return stand_in(_public_name(function), "an operand belongs to another library")(*args, **kwargs)
-        try:
-            return function(*args, **kwargs)
-        except _core.Unsupported as error:
-            reason = str(error)
-        return stand_in(_public_name(function), reason)(*args, **kwargs)
-
-    return cast(_Function, call)
+    return cast(_Function, functools.update_wrapper(_core.routine(_public_name(function), function), function))

@@ -11,10 +11,11 @@ import numpy
 import braze
 from braze import _core
 from braze._array.extend import extends
-from braze._fallback import ORDINARY_TYPES, StandIn, belongs_to_another_library, changes_host_array
+from braze._fallback import StandIn, changes_host_array
 from braze._namespace.standard import API_VERSIONS
 from braze._round_trip import on_host
 
+_ORDINARY_TYPES = {_core.ndarray, _core.scalar, numpy.ndarray, list, tuple, int, float, *numpy.sctypeDict.values()}
 _NO_OVERRIDE = numpy.ndarray.__array_ufunc__
 
 # Above that of NumPy's arrays and scalars, below those of sparse matrices and data frames.
@@ -52,10 +53,10 @@ class _Common:
 
     def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         own = _ufunc_counterpart(ufunc, method)
-        if own is not None and not kwargs and method == "__call__" and ORDINARY_TYPES.issuperset(map(type, inputs)):
+        if own is not None and not kwargs and method == "__call__" and _ORDINARY_TYPES.issuperset(map(type, inputs)):
             return own(*inputs)  # such as `numpy.float32(2) * a`, which a loop may well hold
         outs = kwargs.get("out", ())
-        others = [type(operand) for operand in (*inputs, *outs) if belongs_to_another_library(operand)]
+        others = [type(operand) for operand in (*inputs, *outs) if _core.takes_over(operand)]
         if any(getattr(kind, "__array_ufunc__", _NO_OVERRIDE) is not _NO_OVERRIDE for kind in others):
             return NotImplemented
         targets = inputs[:1] if method == "at" else outs

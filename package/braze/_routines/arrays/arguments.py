@@ -7,10 +7,9 @@ import numpy
 
 from braze import _core
 from braze._core import array_base, as_array, ndarray
-from braze._fallback import belongs_to_another_library
+from braze._fallback import NOT_GIVEN as NOT_GIVEN
 from braze._round_trip import fits_a_device
 
-NOT_GIVEN: Any = vars(numpy)["_NoValue"]
 NUMBERS = (int, float, complex, numpy.number, numpy.bool_)
 WEAK_NUMBERS = (int, float, complex)
 EVERYTHING = slice(None)
@@ -33,7 +32,7 @@ def as_subject(value: Any, device: Any = None) -> Any:
     """An array or device scalar, for a function that NumPy leaves to the method of a data frame or the like."""
     if isinstance(value, array_base):
         return value
-    if belongs_to_another_library(value) and not hasattr(type(value), "__cuda_array_interface__"):
+    if _core.takes_over(value):
         raise _core.Unsupported(f"a {type(value).__name__} belongs to another library")
     return as_array(value, None, device)
 

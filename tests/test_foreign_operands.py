@@ -1,0 +1,113 @@
+"""Operands that NumPy defers to, and NumPy's conventions for arguments."""
+
+import operator
+
+import numpy
+import pytest
+from oracle import assert_matches, sample
+from tables import check_line, check_line_raises, table
+
+import braze
+
+X = sample((3, 3))
+
+
+class Tagged(numpy.ndarray):
+    pass
+
+
+SUBCLASSES = {
+    "matrix": lambda: (X.T + 1).view(numpy.matrix),
+    "masked": lambda: numpy.ma.masked_less(X.T, 0),
+    "plain": lambda: (X.T + 1).view(Tagged),
+}
+ACTIONS = {
+    **{name: lambda xp, a, b, name=name: getattr(operator, name)(a, b) for name in "mul sub matmul lt eq".split()},
+    **{name: lambda xp, a, b, name=name: getattr(xp, name)(a, b) for name in "multiply dot kron outer".split()},
+    "divide by zero": lambda xp, a, b: a / (b - b),
+    "divmod": lambda xp, a, b: divmod(a, b)[0],
+    "in place": lambda xp, a, b: operator.imul(a, b),
+    "assignment": lambda xp, a, b: operator.setitem(a, ..., b) or a,
+    "concatenate": lambda xp, a, b: xp.concatenate([a, b]),
+    "block": lambda xp, a, b: xp.block([[a], [b]]),
+    "keyword": lambda xp, a, b: xp.clip(a, a_min=b, a_max=None),
+    "sum": lambda xp, a, b: xp.sum(a, 1),
+    "ravel": lambda xp, a, b: xp.ravel(a),
+    "sort": lambda xp, a, b: xp.sort(a),
+    "zeros_like": lambda xp, a, b: xp.zeros_like(a),
+    "asanyarray": lambda xp, a, b: xp.asanyarray(a),
+    "asarray": lambda xp, a, b: xp.asarray(a),
+    "subok": lambda xp, a, b: xp.array(a, subok=True),
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("action", ACTIONS)
+@pytest.mark.parametrize("kind", SUBCLASSES)
+def test_a_subclass_of_numpys_array_keeps_its_own_rules(kind, action):
+    for order in 1, -1:
+        got, want = (ACTIONS[action](xp, *(xp.array(X), SUBCLASSES[kind]())[::order]) for xp in (braze, numpy))
+        assert type(got) is (braze.ndarray if type(want) is numpy.ndarray else type(want))
+        numpy.testing.assert_array_equal(numpy.ma.getmask(got), numpy.ma.getmask(want))
+        numpy.testing.assert_allclose(numpy.ma.filled(got, 0), numpy.ma.filled(want, 0), rtol=1e-14, strict=True)
+
+
+def test_a_memory_map_is_an_ordinary_operand(tmp_path):
+    mapped = numpy.memmap(tmp_path / "map", float, "w+", shape=3)
+    assert_matches(braze.concatenate([braze.ones(3) + mapped, mapped]), numpy.repeat([1.0, 0.0], 3))
+
+
+@table("""
+    np.sum(n, 0, None, None, numpy._NoValue, numpy._NoValue, numpy._NoValue)
+    np.max(m, keepdims=numpy._NoValue, initial=numpy._NoValue, where=numpy._NoValue)
+    np.any(b, where=numpy._NoValue), np.argmax(m, keepdims=numpy._NoValue)
+    np.nanmedian(m, 0, None, False, numpy._NoValue), np.nanquantile(m, 0, keepdims=numpy._NoValue)
+    np.array(m, copy=numpy._CopyMode.IF_NEEDED) is m, np.array(m, copy=numpy._CopyMode.ALWAYS) is m
+    np.array([1, 2], copy=numpy._CopyMode.IF_NEEDED), np.asarray(m, copy=numpy._CopyMode.NEVER) is m
+    np.negative(2**63), np.invert(2**64 - 1), np.sign(2**63), np.full(2, 2**63)
+    np.signbit(np.sum([-0.0, -0.0], initial=-0.0)), np.signbit(np.sum([-0.0, -0.0]))
+    x = -np.zeros((3, 5000)); np.signbit(np.add.reduce(x, 1, initial=None)), np.signbit(x.sum(0, initial=-0.0))
+    np.signbit(np.sum(-np.zeros(2, "f2"), initial=-0.0, where=[True, False])), np.signbit(np.cumsum(-np.zeros(2000)))
+    n.sum(initial=3, where=b), u.sum(0, initial=1), np.signbit(np.sum(-np.zeros(3, complex), initial=-0j).imag)
+    np.isnan(np.power([0j], -1).real), np.isnan(np.power(np.array([-np.inf], "f2"), 0.5))
+    2.3+ b**2, np.isnan(np.array([-np.inf], "f2") ** 0.5)
+    v = v[:4]; v @= np.eye(4)[::-1]; v
+    type("Holder", (), {"make": np.zeros, "count": np.arange})().make(2)
+    holder = type("Holder", (), {"count": np.arange, "op": np.matmul})(); holder.op(holder.count(3), holder.count(3))
+    m.__add__(1), m.view(type("Sub", (np.ndarray,), {})).__add__(1).shape
+""")
+@pytest.mark.emulated
+def test_conventions(line):
+    check_line(line)
+
+
+@table("""
+    q @= v[:4]; q
+    v @= w; v
+    np.add(1, 2, None, out=z)
+    np.add(v, v, (w,))
+    np.modf(v, None, out=(v, w))
+    __import__("operator").concat(v, w)
+    np.array([1], copy=numpy._CopyMode.NEVER)
+    np.sqrt(2**70)
+""")
+def test_refusals(line):
+    check_line_raises(line)
+
+
+@pytest.mark.filterwarnings("ignore::braze.FallbackWarning")
+@table("""
+    v != numpy.array("a"), v == numpy.array(["a"] * 7), v == numpy.datetime64("2020")
+    u.ravel()[1:9].view("u4").tolist()
+    np.negative(2**70), np.full(2, 2**70).tolist()
+""")
+def test_what_numpy_answers(line):
+    check_line(line)
+
+
+def test_an_array_matches_a_sequence_pattern():
+    match braze.arange(4).reshape(2, 2):
+        case [[a, _], [_, *rest]]:
+            assert (a, rest) == (0, [3])
+        case _:
+            pytest.fail("no match")
