@@ -1,4 +1,4 @@
-"""How NumPy, and libraries that follow the array API standard, hand work on device arrays to braze."""
+"""How NumPy, Dask and libraries that follow the array API standard, hand work on device arrays to braze."""
 
 import functools
 import importlib
@@ -73,6 +73,10 @@ class _Common:
             return on_host(function, *args, **kwargs)
         with self.device:  # for like=
             return _counterpart(function)(*args, **kwargs)
+
+    def __dask_tokenize__(self: Any) -> tuple[Any, ...]:
+        importlib.import_module("braze._dask")  # Dask is about to use the array
+        return type(self), self.get()
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:

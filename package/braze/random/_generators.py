@@ -128,6 +128,10 @@ class RandomState(numpy.random.RandomState):
         return _random_state, (self._host, self._counted)
 
 
+class DeviceSeed(numpy.random.PCG64):
+    """Makes `default_rng` draw on the device. Dask finds the library that is to draw from a bit generator's type."""
+
+
 def _plain(seed: Any) -> Any:
     return seed.tolist() if isinstance(seed, _core.array_base) else seed
 
@@ -169,6 +173,8 @@ def default_rng(seed: Any = None) -> Generator:
     """
     if isinstance(seed, Generator):
         return seed
+    if isinstance(seed, DeviceSeed):
+        return device_rng(seed)
     return _generator(numpy.random.default_rng(_plain(seed)).bit_generator, seed is None, False)
 
 
