@@ -44,6 +44,7 @@ def test_every_name_is_there():
 def test_lengths_and_norms(name):
     for n, norm in itertools.product([None, 1, 2, 3, 7, 16, 33], [None, "ortho", "forward"]):
         check_transform(name, data_for(name, (3, 16)), n, norm=norm)
+        check_transform(name, data_for(name, (600, 16)), n, norm=norm)
 
 
 @pytest.mark.parametrize("name", ONE_AXIS)
@@ -52,10 +53,11 @@ def test_dtypes(name):
         check_transform(name, sample(16, dtype))
 
 
+@pytest.mark.parametrize("shape", [(6, 5, 9), (22, 13, 15)], ids=["on the tape", "by a library"])
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("name", MANY_AXES)
-def test_any_axes_of_any_layout(name, layout):
-    x = data_for(name, (6, 5, 9), single=layout in ("dense", "shifted"))
+def test_any_axes_of_any_layout(name, layout, shape):
+    x = data_for(name, shape, single=layout in ("dense", "shifted"))
     for axes in [(0,), (1,), (2,), (0, 1), (1, 2), (0, 2), (2, 1), (1, 0), (0, 1, 2), (2, 0, 1)]:
         check_transform(name, x, axes=axes, view=LAYOUTS[layout])
 
@@ -77,7 +79,7 @@ def test_odd_requests(name):
 
 @pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
 def test_stacks_that_need_several_calls(name):
-    for shape in [(3, 12, 10), (10, 12, 2), (4, 5, 3)]:
+    for shape in [(3, 22, 10), (10, 22, 2), (4, 11, 3)]:
         check_transform(name, data_for(name, shape), axis=1)
 
 
@@ -161,6 +163,28 @@ def test_scaling_fuses_with_what_follows():
 
 
 @pytest.mark.emulated
+@pytest.mark.usefixtures("each_mode")
+def test_small_transforms_need_no_library():
+    for name, shape in [("fft", (1024,)), ("ifft", (3, 210)), ("rfft", (1000,)), ("ihfft", (5, 9))]:
+        check_transform(name, data_for(name, shape))
+    check_transform("rfftn", sample((6, 5, 8), "float32"), view=LAYOUTS["fortran"], norm="ortho")
+    check(lambda xp: (xp.fft.fft(xp.ones(64)), xp.fft.fft([1, 2, 3, 4])))
+
+
+@pytest.mark.emulated
+def test_a_loop_of_small_transforms_shares_a_launch():
+    x = sample((20, 64))
+    a = braze.asarray(x)
+    braze.synchronize()
+    before = _core.statistics()["launches"]
+    powers = [abs(braze.fft.fft(row * a[0])) ** 2 for row in a]
+    braze.synchronize()
+    assert _core.statistics()["launches"] - before <= 1
+    want = abs(numpy.fft.fft(x * x[0])) ** 2
+    assert_matches(braze.stack(powers), want, 32, want.max())
+
+
+@pytest.mark.emulated
 def test_powers_of_two_need_no_library():
     check_transform("ifft", sample((3, 64, 1400), "complex64"), axis=1, view=LAYOUTS["reversed"])
     check_transform("rfft2", sample((512, 1024)), norm="ortho")
@@ -232,7 +256,7 @@ def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
 @pytest.mark.gpu
 def test_more_plans_than_the_cache_holds():
     for n in [*range(2, 72), 2]:
-        check_transform("fft", sample(n, "complex64"))
+        check_transform("fft", sample((600, n), "complex64"))
 
 
 @pytest.mark.gpu

@@ -30,6 +30,8 @@ struct bz_fourier {
     /* The inputs have been realized. Gives `out` memory and fills it. Returns 1 if the scaling is left to the caller.
      */
     int (*run)(bz_device *device, const bz_fft *fft);
+    /* True if `count` complex transforms are so small that they had better go on the tape. May be NULL. */
+    bool (*fits_tape)(bz_device *device, int64_t length, int64_t count);
 };
 
 static inline double bz_fft_factor(const bz_fft *fft)

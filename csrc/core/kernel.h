@@ -17,7 +17,7 @@ typedef enum {
     BZ_SELECT,   /* args[0] ? args[1] : args[2] */
     BZ_GATHER,   /* operands[slot], args[0] bytes further on */
     BZ_REDUCE,   /* args[0] by loop, whose identity is constants[slot]; the result is outer */
-    BZ_SCAN,     /* args[0] by loop */
+    BZ_SCAN,     /* args[0] by loop; with none, its Fourier transform */
     BZ_STORE,    /* args[0] to operands[slot] */
     BZ_SCATTER,  /* if args[2], args[1] to operands[slot], args[0] bytes on; combined by loop if there is one */
 } bz_code;
@@ -59,7 +59,8 @@ typedef struct bz_kernel {
     bz_fold fold;
     int reductions;
     bool scans, scatters;
-    bool phased; /* inner instructions use outer values */
+    bool transforms; /* its scan is a Fourier transform */
+    bool phased;     /* inner instructions use outer values */
     /* The folded points are cut into `splits` pieces of `span`. Outer stores of piece s go
      * s * split_stride elements further on. */
     int64_t span, splits, split_stride;

@@ -155,9 +155,10 @@ static Step header_of(const bz_kernel *kernel, int lanes)
     const bool maps = kernel->reductions == 0 && !kernel->scans;
     if (kernel->reductions == 0)
         lanes = (int)bz_min(bz_pow2_ceil(fold->folded), STEP_THREADS);
-    Step step = {.kind = maps            ? STEP_MAP
-                         : kernel->scans ? STEP_SCAN
-                                         : STEP_REDUCE,
+    Step step = {.kind = maps                 ? STEP_MAP
+                         : kernel->transforms ? STEP_TRANSFORM
+                         : kernel->scans      ? STEP_SCAN
+                                              : STEP_REDUCE,
                  .log_lanes = bz_log2_floor(lanes),
                  .kept_ndim = kernel->kept_ndim,
                  .ndim = kernel->ndim,

@@ -3,8 +3,10 @@
 #include "cuda/fourier.h"
 
 #include "cuda/cufft.h"
+#include "cuda/order.h"
 
 enum {
+    LARGEST_TAPE_RADIX = 7,
     FEW_CALLS = 4,                 /* cost less than a copy, whatever their size */
     WORTHWHILE_BYTES = 4 << 20,    /* of a call that takes longer to run than to start */
     MAX_POINTS_PER_CALL = 1 << 28, /* bounds the work area, and keeps clear of cuFFT's 32-bit limits */
@@ -152,4 +154,15 @@ static int run(bz_device *device, const bz_fft *fft)
     return make_calls(bz_gpu_of(device), fft, &calls) < 0 ? -1 : 1;
 }
 
-const struct bz_fourier bz_cuda_fourier = {accepts, run};
+/* There they fuse with their neighbours, and a loop of them shares one launch. See cuda/short_fft.cuh. */
+static bool fits_tape(bz_device *device, int64_t length, int64_t count)
+{
+    if (count > STEP_THREADS / bz_pow2_ceil(length) || bz_gpu_of(device)->double_slowdown > 4)
+        return false;
+    for (int prime = 2; prime <= LARGEST_TAPE_RADIX; prime++)
+        while (length % prime == 0)
+            length /= prime;
+    return length == 1;
+}
+
+const struct bz_fourier bz_cuda_fourier = {accepts, run, fits_tape};

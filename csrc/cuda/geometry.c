@@ -187,6 +187,13 @@ static void shape_scan(const bz_kernel *kernel, const bz_traffic *traffic, bz_va
     }
 }
 
+static void shape_transform(const bz_kernel *kernel, const bz_traffic *traffic, bz_variant *variant)
+{
+    variant->unroll = bz_choose_vector(kernel, traffic, 1, variant);
+    variant->team = variant->width = bz_pow2_ceil(kernel->span);
+    variant->height = bz_max(BZ_BLOCK / variant->width, 1);
+}
+
 static bool is_narrow(const bz_kernel *kernel)
 {
     int64_t bits = kernel->fold.kept | kernel->fold.folded;
@@ -207,6 +214,8 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
     const int crossing = kernel->reductions > 0 || kernel->scans ? -1 : crossing_axis(kernel, &traffic);
     if (kernel->reductions > 0)
         shape_reduction(kernel, &traffic, lanes, variant);
+    else if (kernel->transforms)
+        shape_transform(kernel, &traffic, variant);
     else if (kernel->scans)
         shape_scan(kernel, &traffic, variant);
     else if (crossing >= 0)

@@ -162,6 +162,17 @@ static bool counts(const bz_kernel *kernel, const bz_instruction *scan)
            kernel->instructions[source->args[0]].dtype == BZ_BOOL;
 }
 
+static void write_scan(writer *out, int index)
+{
+    open_block(out, NO_BLOCK);
+    if (out->kernel->transforms)
+        bz_write(&out->text, "    transform(tile, x%d);\n", index);
+    else if (counts(out->kernel, &out->kernel->instructions[index]))
+        write_collective(out, index, "    count(tile, x%d, ");
+    else
+        write_collective(out, index, "    scan(tile, x%d, ");
+}
+
 static void write_instruction(writer *out, int index)
 {
     const bz_instruction *instruction = &out->kernel->instructions[index];
@@ -184,8 +195,7 @@ static void write_instruction(writer *out, int index)
         bz_write(&out->text, ";\n");
     }
     if (instruction->code == BZ_SCAN)
-        write_collective(out, index,
-                         counts(out->kernel, instruction) ? "    count(tile, x%d, " : "    scan(tile, x%d, ");
+        write_scan(out, index);
     if (instruction->code == BZ_REDUCE && out->kernel->phased)
         write_finish(out, index);
 }

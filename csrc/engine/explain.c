@@ -57,11 +57,14 @@ static PyObject *operand_list(const bz_kernel *kernel, bool written)
 static PyObject *op_names(const bz_group *group)
 {
     static const char *const plain[] = {
-        [BZ_CAST] = "copy", [BZ_SELECT] = "where", [BZ_GATHER] = "gather", [BZ_SCATTER] = "scatter"};
+        [BZ_CAST] = "copy", [BZ_SCAN] = "fft", [BZ_SELECT] = "where", [BZ_GATHER] = "gather", [BZ_SCATTER] = "scatter"};
     BZ_AUTO PyObject *list = PyList_New(0);
     for (const bz_record *record = group->records.first; record != NULL && list != NULL; record = record->next) {
         const char *name = record->loop ? bz_ops[bz_loops[record->loop].op].name : plain[record->code];
-        const char *method = record->code == BZ_REDUCE ? ".reduce" : record->code == BZ_SCAN ? ".accumulate" : "";
+        const char *method = record->loop == 0           ? ""
+                             : record->code == BZ_REDUCE ? ".reduce"
+                             : record->code == BZ_SCAN   ? ".accumulate"
+                                                         : "";
         BZ_AUTO PyObject *item = PyUnicode_FromFormat("%s%s", name, method);
         if (item == NULL || PyList_Append(list, item) < 0)
             return NULL;

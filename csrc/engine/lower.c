@@ -132,6 +132,7 @@ static void add_record(lowering *state, const bz_record *record)
         kernel->reductions++;
     }
     kernel->scans |= record->code == BZ_SCAN;
+    kernel->transforms |= record->code == BZ_SCAN && record->loop == 0;
     const int value = record->code == BZ_CAST ? instruction.args[0] : bz_kernel_add(kernel, instruction);
     if (record->code == BZ_SCATTER)
         kernel->scatters = state->stores = true;

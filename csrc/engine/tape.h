@@ -36,7 +36,8 @@ extern bz_engine_settings bz_engine;
  *   BZ_GATHER   the element in[1] bytes after each element of in[0]
  *   BZ_SCATTER  where in[2], stores in[1] at in[0] bytes after each element of `out`, through any loop
  *   BZ_REDUCE   `out` is fresh, with length one on `axes`; in[0] has more than one element along them
- *   BZ_SCAN     `out` is fresh, and longer than one on the single axis in `axes` */
+ *   BZ_SCAN     `out` is fresh, and longer than one on the single axis in `axes`. With no loop it is a
+ *               transform in complex128, which the device's `fits_tape` has accepted */
 int bz_defer(bz_array *out, const bz_operation *operation);
 
 /* Queues everything on the tape. Records that lack memory stay on it, and that is no error. */

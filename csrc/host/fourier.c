@@ -56,4 +56,4 @@ static int run(bz_device *device, const bz_fft *fft)
     return 0;
 }
 
-const struct bz_fourier bz_host_fourier = {accepts, run};
+const struct bz_fourier bz_host_fourier = {.accepts = accepts, .run = run};

@@ -150,10 +150,39 @@ static int gather_axes(progress *state, int rank, const int *axes)
     return bz_assign(copy, BZ_IN(state->a)) < 0 ? -1 : advance(state, BZ_NEWREF(copy));
 }
 
+static int defer(progress *state, bz_fft_kind kind, int axis)
+{
+    if (kind == BZ_FFT_INVERSE && bz_is_complex(state->a->dtype) &&
+        advance(state, bz_unary(BZ_CONJUGATE, state->a)) < 0)
+        return -1;
+    const bz_fft fft = {.scaling = state->scaling, .rank = 1, .lengths = {state->a->shape[axis]}};
+    const bz_operation operation = {.code = BZ_SCAN,
+                                    .result = BZ_C128,
+                                    .count = 1,
+                                    .in = {{.array = state->a, .as = BZ_C128}},
+                                    .axes = bz_axis_bit(axis)};
+    BZ_AUTO bz_array *out = empty_in_order_of(state->a, BZ_C128, state->a->shape);
+    if (out == NULL || bz_defer(out, &operation) < 0)
+        return -1;
+    state->factor *= bz_fft_factor(&fft);
+    if (kind == BZ_FFT_INVERSE) {
+        BZ_SET(out, bz_unary(BZ_CONJUGATE, out));
+    } else if (kind == BZ_FFT_FROM_REAL) {
+        BZ_SET(out, bz_slice(out, axis, 0, fft.lengths[0] / 2 + 1, 1));
+        BZ_SET(out, bz_copy(out, BZ_C128, NPY_KEEPORDER));
+    }
+    return advance(state, BZ_NEWREF(out)) < 0 ? -1 : 1;
+}
+
 /* Transforms some of the last of `axes`, copying only if it must, and returns their number. */
 static int step(progress *state, bz_fft_kind kind, int count, const int *axes, const int64_t *lengths)
 {
     const bz_dtype real = bz_real_dtype(state->dtype), dtype = kind == BZ_FFT_FROM_REAL ? real : state->dtype;
+    bz_device *device = bz_device_of(state->a);
+    const int64_t length = lengths[axes[count - 1]];
+    if (kind != BZ_FFT_TO_REAL && device->backend->fourier->fits_tape != NULL &&
+        device->backend->fourier->fits_tape(device, length, state->a->size / length))
+        return defer(state, kind, axes[count - 1]);
     /* Real input is first offered as it is, which a device may transform in less time. */
     if (convert(state, bz_is_complex(state->a->dtype) || kind == BZ_FFT_TO_REAL ? dtype : real) < 0)
         return -1;

@@ -42,6 +42,7 @@ add("formula", "broadcast_3d", lambda xp, a, b: a * b[:, None] + 1, ((401, 403, 
 add("formula", "complex_power", lambda xp, z: xp.abs(z * z + 1), ((30_000_001,), C8), passes=1.5)
 add("formula", "softmax_odd_f8", softmax, ((30_000, 1001), F8), passes=2)
 add("formula", "softmax_short", softmax, ((5_000_000, 10), F4), passes=2)
+add("formula", "unit_vectors", lambda xp, v: v / xp.sqrt((v * v).sum(1))[:, None], ((10_000_000, 3), F8), passes=2)
 add("formula", "gaussian_f8", lambda xp, x: xp.exp(-0.5 * x * x) / 2.5, ((40_000_000,), F8), passes=2)
 add("move", "transpose_odd_f8", lambda xp, a: xp.ascontiguousarray(a.T), ((5001, 7003), F8), passes=2)
 add("move", "transpose_skinny", lambda xp, a: xp.ascontiguousarray(a.T), ((15_000_000, 3), F4), passes=2)

@@ -19,7 +19,7 @@ def transform(name: str, shape: tuple[int, ...], dtype: str, **options: int) -> 
 
 for length in 8, 16, 128, 1000, 4096, 8192, 16384, 1 << 18, 1 << 19, 1_000_003, 1 << 24:
     transform("fft", ((1 << 24) // length, length), "c8")
-for length in 16, 1000, 4096, 8192, 1 << 23:
+for length in 16, 100, 1000, 1080, 3000, 4096, 8192, 10**6, 1 << 23:
     transform("ifft", ((1 << 23) // length, length), "c16")
 for length in 64, 1000, 2048, 4096:
     transform("fft", (length, (1 << 24) // length), "c8", axis=0)
@@ -28,10 +28,13 @@ for shape in (8, 1000, 2000), (400, 100, 400), (256, 256, 256):
 for length in 256, 6000, 16384, 32768:
     transform("rfft", ((1 << 25) // length, length), "f4")
     transform("irfft", ((1 << 25) // length, length // 2 + 1), "c8")
-for points in 1 << 10, 1 << 17, 1 << 18:
+for points in 1000, 1 << 10, 1 << 11, 1 << 17, 1 << 18:
     transform("ifft", (points,), "c16")
 transform("fft", (4096, 2048), "f8")
 transform("fft", (4096, 3000), "c8", n=4096)
+transform("fft", (10**7,), "c8")
+transform("fft2", (8, 1080, 1920), "c8")
+transform("fftn", (200, 200, 200), "c16")
 transform("fft2", (16, 1024, 1024), "c8")
 transform("ifft2", (3000, 3000), "c16")
 transform("rfft2", (2048, 2048), "f8")

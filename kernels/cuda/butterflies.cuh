@@ -59,13 +59,9 @@ template <int K, int N> inline Point turned(Point a)
 // exp(-i pi x)
 inline Point phase(REAL x)
 {
-#ifdef __CUDACC_RTC__
     REAL sine, cosine;
     sincospi(x, &sine, &cosine);
     return {cosine, -sine};
-#else
-    return {(REAL)cosl(M_PIl * x), (REAL)-sinl(M_PIl * x)};
-#endif
 }
 
 // k / N, rounded about once, which a product with the reciprocal alone is not.

@@ -1,6 +1,7 @@
 // interpreter.cuh: runs the steps that shared/arguments.h describes. The source defines LOOPS, the cases of
 // the op table, before it includes this. Reductions and scans keep the orders of reduce.cuh and scan.cuh.
 #include "cuda/ops.cuh"
+#include "cuda/short_fft.cuh"
 #include "shared/arguments.h"
 
 // A register: any value, widened as its LANE_ says. Only complex128 uses `high`.
@@ -255,6 +256,20 @@ inline void scan(u32 start, u32 kept, Value *registers)
     }
 }
 
+static __noinline__ void transform(u32 start, u32 kept, Value *registers)
+{
+    __shared__ c128 points[STEP_THREADS];
+    const Step &step = *(const Step *)(code + start);
+    const u32 index = threadIdx.x & ((1U << step.log_lanes) - 1);
+    const bool inside = kept < step.kept && index < step.folded;
+    if (inside)
+        run(start, false, kept, index, 0, registers);
+    const c128 x = inside ? as<c128>(registers[step.fold.a]) : c128{};
+    registers[step.fold.result] = boxed(short_fft(x, points + threadIdx.x - index, index, step.folded));
+    if (inside)
+        run(start, true, kept, index, 0, registers);
+}
+
 KERNEL(STEP_THREADS) interpret(PARAMETER(Program) program)
 {
     const bool shares = program.chains == 1;
@@ -291,6 +306,8 @@ KERNEL(STEP_THREADS) interpret(PARAMETER(Program) program)
             const u32 kept = block * rows + (threadIdx.x >> step.log_lanes);
             if (step.kind == STEP_SCAN)
                 scan(start, kept, registers);
+            else if (step.kind == STEP_TRANSFORM)
+                transform(start, kept, registers);
             else
                 reduce(start, kept, job - block * step.splits, registers);
             __syncthreads();

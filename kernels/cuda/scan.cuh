@@ -3,6 +3,7 @@
 // monotonic, so running sums of non-negative numbers never decrease.
 #pragma once
 
+#include "cuda/short_fft.cuh"
 #include "cuda/tile.cuh"
 
 // In the round of width `reach`, the last element of the half before the one that `index` is in.
@@ -215,4 +216,10 @@ template <class T, class Op> inline void count(const Tile &tile, T (&x)[U][V], O
             before += __popc(votes);
         }
     }
+}
+
+template <class T> inline void transform(const Tile &tile, T (&x)[U][V])
+{
+    __shared__ T points[HEIGHT][WIDTH];
+    x[0][0] = short_fft(x[0][0], points[threadIdx.y], threadIdx.x, (u32)tile.args.extent.folded);
 }

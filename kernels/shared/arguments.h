@@ -34,7 +34,7 @@ typedef struct {
 
 /* The interpreter's program is a list of steps, in 8-byte words. A step is a Step, its two sections of
  * Instructions, and after each of those its data: an address and strides, or a constant's two words. */
-enum { STEP_MAP, STEP_REDUCE, STEP_SCAN };
+enum { STEP_MAP, STEP_REDUCE, STEP_SCAN, STEP_TRANSFORM };
 enum { STEP_AXES = 6, STEP_REGISTERS = 32, STEP_THREADS = 1024, STEP_SCAN_LEVELS = 3 };
 enum { PROGRAM_WORDS = 3072, PROGRAM_CHAINS = 256 };
 

@@ -226,6 +226,11 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors)
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 template <class T> T rsqrt(T x) { return 1 / sqrt(x); }
+template <class T> void sincospi(T x, T *sine, T *cosine)
+{
+    *sine = x == rint(x) ? 0 : (T)sinl(M_PIl * x);
+    *cosine = x + 0.5 == rint(x + 0.5) ? 0 : (T)cosl(M_PIl * x);
+}
 
 inline float half_to_float(unsigned short bits) { return *(_Float16 *)&bits; }
 template <class T> unsigned short to_half_bits(T value)
