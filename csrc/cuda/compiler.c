@@ -63,14 +63,15 @@ static PyObject *fetch(void *program, int (*measure)(void *, size_t *), int (*re
     return Py_XNewRef(bytes);
 }
 
-static PyObject *build(void *program, int architecture, bool exact)
+static PyObject *build(void *program, int architecture, bool exact, bool contracts)
 {
     int major = 0, minor = 0;
     char target[32];
     nvrtc.nvrtcVersion(&major, &minor);
     PyOS_snprintf(target, sizeof target, "-arch=%s_%d", exact ? "sm" : "compute", architecture);
     /* Without contraction each op rounds by itself, so fusing it changes no bit. The last two came in 12.4. */
-    const char *options[] = {target, "-std=c++17", "--fmad=false", "-default-device", "-w", "-minimal", "-jtd=0"};
+    const char *fmad = contracts ? "--fmad=true" : "--fmad=false";
+    const char *options[] = {target, "-std=c++17", fmad, "-default-device", "-w", "-minimal", "-jtd=0"};
     const int count = BZ_LENGTH(options) - (100 * major + minor >= 1204 ? 0 : 2);
     PyThreadState *thread = PyEval_SaveThread();
     const int status = nvrtc.nvrtcCompileProgram(program, count, options);
@@ -101,7 +102,9 @@ PyObject *bz_cuda_compile(PyObject *source, int architecture)
                                                 kernel_file_texts, kernel_file_names);
     if (status != 0)
         return BZ_RAISE(bz_cuda_error, "nvrtcCreateProgram failed (error %d)", status);
-    PyObject *image = build(program, nearest, nearest == architecture);
+    static const char contraction[] = "#pragma STDC FP_CONTRACT ON\n";
+    const bool contracts = strncmp(text, contraction, sizeof contraction - 1) == 0;
+    PyObject *image = build(program, nearest, nearest == architecture, contracts);
     nvrtc.nvrtcDestroyProgram(&program);
     return image;
 }
@@ -112,19 +115,26 @@ void *bz_cuda_loaded(bz_gpu *gpu, PyObject *key)
     return address == NULL ? NULL : PyLong_AsVoidPtr(address);
 }
 
-void *bz_cuda_load(bz_gpu *gpu, PyObject *key, PyObject *source, const char *name)
+void *bz_cuda_load_module(bz_gpu *gpu, PyObject *source)
 {
-    void *module, *function;
+    void *module;
     BZ_STOPWATCH(watch);
     if (source == NULL || bz_start_stopwatch(&watch, BZ_COMPILES) < 0)
         return NULL;
     BZ_AUTO PyObject *image =
         bz_call_python("braze._kernel_cache", "image_of", "(Oii)", source, gpu->architecture, bz_driver_version);
     if (image == NULL || gpu->device.backend->activate(&gpu->device) < 0 ||
-        BZ_DRIVER(cuModuleLoadData, &module, PyBytes_AsString(image)) < 0 ||
-        BZ_DRIVER(cuModuleGetFunction, &function, module, name) < 0)
+        BZ_DRIVER(cuModuleLoadData, &module, PyBytes_AsString(image)) < 0)
         return NULL;
     gpu->device.counters.compiles++;
+    return module;
+}
+
+void *bz_cuda_load(bz_gpu *gpu, PyObject *key, PyObject *source, const char *name)
+{
+    void *module = bz_cuda_load_module(gpu, source), *function;
+    if (module == NULL || BZ_DRIVER(cuModuleGetFunction, &function, module, name) < 0)
+        return NULL;
     BZ_AUTO PyObject *address = PyLong_FromVoidPtr(function);
     return address == NULL || PyDict_SetItem(gpu->functions, key, address) < 0 ? NULL : function;
 }
@@ -142,7 +152,7 @@ void *bz_cuda_kernel(bz_device *device, const char *name, const char *format, ..
     return function != NULL ? function : bz_cuda_load(bz_gpu_of(device), key, source, name);
 }
 
-int bz_cuda_launch(bz_device *device, void *function, const bz_launch *launch, const void *arguments)
+int bz_cuda_launch_list(bz_device *device, void *function, const bz_launch *launch, void **parameters)
 {
     if (function == NULL ||
         (launch->shared_bytes > PLAIN_SHARED_BYTES &&
@@ -159,5 +169,10 @@ int bz_cuda_launch(bz_device *device, void *function, const bz_launch *launch, c
         config.block[d] = (unsigned)bz_max(launch->block[d], 1);
     }
     device->counters.launches++;
-    return BZ_DRIVER(cuLaunchKernelEx, &config, function, (void *[]){(void *)arguments}, NULL);
+    return BZ_DRIVER(cuLaunchKernelEx, &config, function, parameters, NULL);
+}
+
+int bz_cuda_launch(bz_device *device, void *function, const bz_launch *launch, const void *arguments)
+{
+    return bz_cuda_launch_list(device, function, launch, (void *[]){(void *)arguments});
 }

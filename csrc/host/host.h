@@ -12,3 +12,8 @@ extern const struct bz_sorter bz_host_sorter;
 
 int bz_host_init(void);
 int bz_host_run(bz_device *device, bz_kernel *kernel);
+
+/* A user's kernel, which does the indices from `begin` to `end`. */
+typedef void bz_range_function(const void *arguments, int64_t begin, int64_t end);
+/* Runs it from 0 to `count`, without the GIL, and on all cores if that takes long enough. */
+void bz_host_run_range(bz_range_function *function, const void *arguments, int64_t count);

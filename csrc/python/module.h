@@ -19,6 +19,7 @@
     X(sorting)             \
     X(random)              \
     X(exchange)            \
+    X(kernel_type)         \
     X(runtime)
 
 #define BZ_DECLARE_PART(name) int bz_add_##name(PyObject *module);

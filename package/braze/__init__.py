@@ -20,6 +20,7 @@ __version__ = "0.1.0"
 __array_api_version__ = _API_VERSIONS[-1]
 
 if _TYPE_CHECKING:  # these load on first use
+    from braze import custom as custom
     from braze import fft as fft
     from braze import lib as lib
     from braze import linalg as linalg

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from braze import _core, _libraries
@@ -56,15 +57,21 @@ def _trim(folder: Path) -> None:
             path.unlink(missing_ok=True)
 
 
-def image_of(source: str, architecture: int, driver_version: int) -> bytes:
-    """The machine code for CUDA source."""
-    key = hashlib.sha256(_toolchain(driver_version) + f"{architecture} {source}".encode()).digest()
+def cached(recipe: bytes, build: Callable[[], bytes]) -> bytes:
+    """What `build` returns, now or in an earlier call with this `recipe`, which holds all that shapes it."""
+    key = hashlib.sha256(recipe).digest()
     path = directory() / f"{key.hex()}.kernel"
     image = _read(path, key)
     if image is None:
-        image = _core.compile_source(source, architecture)
+        image = build()
         with contextlib.suppress(OSError):  # a full or read-only disk only costs time
             _write(path, key, image)
             if key[0] < 8:  # one write in 32
                 _trim(path.parent)
     return image
+
+
+def image_of(source: str, architecture: int, driver_version: int) -> bytes:
+    """The machine code for CUDA source."""
+    recipe = _toolchain(driver_version) + f"{architecture} {source}".encode()
+    return cached(recipe, lambda: _core.compile_source(source, architecture))

@@ -33,7 +33,8 @@ def _built(key, suffix, command, source=""):
     if not path.exists():
         draft = path.with_suffix(f".{os.getpid()}")
         done = subprocess.run([*command, "-o", draft], input=source, text=True, capture_output=True)
-        assert done.returncode == 0, done.stderr[:4000]
+        if done.returncode != 0:
+            raise _core.CudaError(f"a kernel did not compile:\n{done.stderr[:4000]}")
         draft.rename(path)
     return path
 
@@ -66,10 +67,12 @@ def _with_includes(source, files, seen):
 
 def _image_of(source, architecture, driver_version):
     whole = _with_includes(source, _core.kernel_files(), set())
-    for threads, name in re.findall(r"^KERNEL\(([^,\n]+?)(?:, .*?)?\)\s+(\w+)\(", whole, re.MULTILINE):
+    kernels = re.findall(r"^KERNEL\(([^,\n]+?)(?:, .*?)?\)\s+(\w+)\(", whole, re.MULTILINE)
+    kernels += [(1024, name) for name in re.findall(r'extern "C"\s+__global__ void (\w+)\(', source)]
+    for threads, name in kernels:
         source += (
             f'\nextern "C" int launch_{name}(const unsigned *shape, void **given)'
-            f"{{ return emulator::launch<{name}>({name}, {threads}, shape, given); }}"
+            f"{{ return emulator::launch<{name}>({threads}, shape, given); }}"
         )
     command = ["g++", *FLAGS, *CHECKS, "-shared", "-I", _includes(), "-include", "kernel.h", "-x", "c++", "-"]
     return os.fsencode(_built((source, whole, (HERE / "kernel.h").read_text()), ".so", command, source))

@@ -11,9 +11,12 @@
 #define DYNAMIC_SHARED(type, name) type *const name = (type *)emulator::dynamic_shared
 #define unrolled_for(...) for (__VA_ARGS__)
 #define __shared__ __thread
+#define __global__
+#define __host__
 #define __device__
 #define __noinline__
 #define __forceinline__ inline
+#define __launch_bounds__(...)
 #define __restrict__
 
 struct Dimensions {
@@ -99,8 +102,21 @@ static void run_block(unsigned count, bool falling)
     }
 }
 
-template <auto FUNCTION, class Argument>
-int launch(void (*)(const Argument &), unsigned limit, const unsigned *shape, void **given)
+template <class T> T &stored(void (*)(T), void *place) { return *(T *)place; }
+template <class T> T &stored(void (*)(T &), void *place) { return *(T *)place; }
+
+// Braces take their arguments in order.
+template <class... Types> struct Call {
+    Call(void (*function)(Types...), Types... values) { function(values...); }
+};
+
+template <class... Types> void call(void (*function)(Types...))
+{
+    void **next = parameters;
+    Call<Types...>{function, stored((void (*)(Types)) nullptr, *next++)...};
+}
+
+template <auto FUNCTION> int launch(unsigned limit, const unsigned *shape, void **given)
 {
     static unsigned blocks_run;
     const unsigned count = shape[3] * shape[4] * shape[5];
@@ -109,7 +125,7 @@ int launch(void (*)(const Argument &), unsigned limit, const unsigned *shape, vo
     gridDim = {shape[0], shape[1], shape[2]};
     blockDim = {shape[3], shape[4], shape[5]};
     parameters = given;
-    body = [] { FUNCTION(*(const Argument *)parameters[0]); };
+    body = [] { call(FUNCTION); };
     for (blockIdx.z = 0; blockIdx.z < gridDim.z; blockIdx.z++)
         for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++)
             for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++)

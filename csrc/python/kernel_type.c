@@ -1,0 +1,229 @@
+/* kernel_type.c: _core.Kernel, a user's compiled function that runs at the call, and loading CUDA for it. */
+#include "core/errors.h"
+#include "cuda/compiler.h"
+#include "host/host.h"
+#include "python/convert.h"
+#include "python/device_type.h"
+#include "python/kernel_arguments.h"
+#include "python/module.h"
+
+#include <structmember.h>
+
+enum { BLOCK = 256, MAX_BLOCK = 1024, MAX_BLOCK_DEPTH = 64, MAX_GRID_HEIGHT = 65535 };
+
+typedef struct {
+    PyObject_VAR_HEAD vectorcallfunc vectorcall;
+    PyObject *name, *described;
+    PyObject *load; /* gives the function's address on a Device */
+    void *functions[1 + BZ_MAX_GPUS];
+    bz_parameter parameters[];
+} kernel;
+
+/* Either a count of indices, or a grid of blocks. */
+typedef struct {
+    PyObject *grid, *block, *shared, *count;
+} keywords;
+
+static int read_keywords(PyObject *const *values, PyObject *names, keywords *given)
+{
+    for (Py_ssize_t k = 0; names != NULL && k < PyTuple_GET_SIZE(names); k++) {
+        const char *name = PyUnicode_AsUTF8(PyTuple_GET_ITEM(names, k));
+        if (name == NULL)
+            return -1;
+        PyObject **slot = strcmp(name, "grid") == 0     ? &given->grid
+                          : strcmp(name, "block") == 0  ? &given->block
+                          : strcmp(name, "count") == 0  ? &given->count
+                          : strcmp(name, "shared") == 0 ? &given->shared
+                                                        : NULL;
+        if (slot == NULL)
+            return BZ_FAIL(PyExc_TypeError, "got an unexpected keyword argument '%s'", name);
+        *slot = values[k];
+    }
+    if (bz_given(given->count) ? given->grid != NULL || given->block != NULL
+                               : !bz_given(given->grid) || !bz_given(given->block))
+        return BZ_FAIL(PyExc_TypeError, "needs the keyword arguments grid and block");
+    return 0;
+}
+
+/* Returns 1 if there is anything to run. */
+static int read_dimensions(const char *name, PyObject *object, const int64_t *limits, unsigned *dimensions)
+{
+    bz_shape shape;
+    if (bz_parse_shape(object, &shape) < 0)
+        return -1;
+    bool fits = shape.ndim >= 1 && shape.ndim <= 3, any = true;
+    for (int d = 0; d < 3 && fits; d++) {
+        const int64_t length = d < shape.ndim ? shape.dims[d] : 1;
+        fits = length >= 0 && length <= limits[d];
+        any &= length > 0;
+        dimensions[d] = (unsigned)length;
+    }
+    return fits ? any
+                : BZ_FAIL(PyExc_ValueError, "%s takes one to three sizes of at most (%lld, %lld, %lld), not %R", name,
+                          (long long)limits[0], (long long)limits[1], (long long)limits[2], object);
+}
+
+/* Sets `count` to 0 if there is nothing to run. */
+static int read_launch(const keywords *given, bz_device *device, bz_launch *launch, int64_t *count)
+{
+    int64_t shared = 0;
+    if (bz_parse_integer(given->count, count) < 0 || bz_parse_integer(given->shared, &shared) < 0)
+        return -1;
+    if (device->ordinal >= 0 && (shared < 0 || shared > bz_gpu_of(device)->shared_bytes))
+        return BZ_FAIL(PyExc_ValueError, "a block on %s can have 0 to %d bytes of shared memory, not %lld",
+                       device->name, bz_gpu_of(device)->shared_bytes, (long long)shared);
+    launch->shared_bytes = (unsigned)shared;
+    if (bz_given(given->count)) {
+        if (*count < 0 || *count > (int64_t)INT32_MAX * BLOCK)
+            return BZ_FAIL(PyExc_ValueError, "can run from 0 to %lld indices, not %lld", (long long)INT32_MAX * BLOCK,
+                           (long long)*count);
+        launch->grid[0] = (unsigned)bz_ceil_div(*count, BLOCK);
+        launch->block[0] = BLOCK;
+        return 0;
+    }
+    if (device->ordinal < 0)
+        return BZ_FAIL(PyExc_ValueError, "a grid of blocks needs a GPU, but the arguments are on the cpu device");
+    *count =
+        read_dimensions("grid", given->grid, (int64_t[]){INT32_MAX, MAX_GRID_HEIGHT, MAX_GRID_HEIGHT}, launch->grid);
+    if (*count < 0 ||
+        read_dimensions("block", given->block, (int64_t[]){MAX_BLOCK, MAX_BLOCK, MAX_BLOCK_DEPTH}, launch->block) < 0)
+        return -1;
+    const unsigned threads = launch->block[0] * launch->block[1] * launch->block[2];
+    return threads >= 1 && threads <= MAX_BLOCK
+               ? 0
+               : BZ_FAIL(PyExc_ValueError, "a block has 1 to %d threads, not %u", MAX_BLOCK, threads);
+}
+
+static void *function_on(kernel *self, bz_device *device)
+{
+    void **function = &self->functions[1 + device->ordinal];
+    if (*function == NULL) {
+        BZ_AUTO PyObject *address = PyObject_CallFunction(self->load, "N", bz_device_object(device));
+        *function = address == NULL ? NULL : PyLong_AsVoidPtr(address);
+    }
+    return *function;
+}
+
+static int start(bz_device *device, void *function, const bz_launch *launch, int64_t count, bz_arguments *arguments)
+{
+    BZ_LOCKED(locked, device);
+    if (locked == NULL || bz_realize_arguments(arguments) < 0)
+        return -1;
+    if (device->ordinal >= 0)
+        return bz_cuda_launch_list(device, function, launch, arguments->places);
+    bz_host_run_range((bz_range_function *)function, arguments->bytes, count);
+    return 0;
+}
+
+static int run(kernel *self, PyObject *const *args, Py_ssize_t given_count, PyObject *names)
+{
+    if (given_count != Py_SIZE(self))
+        return BZ_FAIL(PyExc_TypeError, "takes %zd arguments, but %zd were given", Py_SIZE(self), given_count);
+    keywords given = {NULL};
+    bz_launch launch = {.starts_early = false};
+    int64_t count = 0;
+    BZ_ARGUMENTS(arguments);
+    bz_device *device = bz_device_among((int)given_count, args);
+    if (device == NULL || read_keywords(args + given_count, names, &given) < 0 ||
+        read_launch(&given, device, &launch, &count) < 0 ||
+        bz_read_arguments(&arguments, (int)given_count, self->parameters, args, device) < 0)
+        return -1;
+    void *function = function_on(self, device);
+    if (function == NULL || (count > 0 && start(device, function, &launch, count, &arguments) < 0))
+        return -1;
+    return bz_write_back(&arguments);
+}
+
+static PyObject *call(PyObject *self, PyObject *const *args, size_t flags, PyObject *names)
+{
+    if (run((kernel *)self, args, PyVectorcall_NARGS(flags), names) == 0)
+        Py_RETURN_NONE;
+    bz_name_error(PyUnicode_AsUTF8(((kernel *)self)->name));
+    return NULL;
+}
+
+static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keyword_args)
+{
+    PyObject *name, *described, *load;
+    if (!PyArg_ParseTupleAndKeywords(args, keyword_args, "UO!O:Kernel", (char *[]){"name", "parameters", "load", NULL},
+                                     &name, &PyTuple_Type, &described, &load))
+        return NULL;
+    if (PyTuple_GET_SIZE(described) > BZ_MAX_KERNEL_PARAMETERS)
+        return BZ_RAISE(PyExc_ValueError, "a kernel can have at most %d parameters", BZ_MAX_KERNEL_PARAMETERS);
+    BZ_AUTO kernel *self = (kernel *)PyType_GenericAlloc(type, PyTuple_GET_SIZE(described));
+    if (self == NULL)
+        return NULL;
+    self->vectorcall = call;
+    self->name = Py_NewRef(name);
+    self->described = Py_NewRef(described);
+    self->load = Py_NewRef(load);
+    return bz_read_parameters(described, self->parameters) < 0 ? NULL : Py_NewRef(self);
+}
+
+static void destroy(PyObject *object)
+{
+    kernel *self = (kernel *)object;
+    PyTypeObject *type = Py_TYPE(object);
+    Py_DECREF(self->name);
+    Py_DECREF(self->described);
+    Py_DECREF(self->load);
+    type->tp_free(object);
+    Py_DECREF(type);
+}
+
+static PyObject *represent(PyObject *self) { return PyUnicode_FromFormat("<kernel %R>", ((kernel *)self)->name); }
+
+static PyMemberDef members[] = {
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(kernel, vectorcall), READONLY, NULL},
+    {0},
+};
+static PyType_Slot slots[] = {
+    {Py_tp_doc, "A compiled function: ``kernel(*args, grid=, block=, shared=0)`` runs it on a GPU."},
+    {Py_tp_new, create},
+    {Py_tp_call, PyVectorcall_Call},
+    {Py_tp_repr, represent},
+    {Py_tp_dealloc, destroy},
+    {Py_tp_members, members},
+    {0},
+};
+static PyType_Spec spec = {"braze._core.Kernel", sizeof(kernel), sizeof(bz_parameter),
+                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE, slots};
+
+static int lock_gpu(PyObject *object, bz_device **locked)
+{
+    bz_device *device = bz_device_from_object(object);
+    if (device != NULL && device->ordinal < 0)
+        return BZ_FAIL(PyExc_ValueError, "CUDA needs a GPU, not the cpu device");
+    if (device == NULL || bz_device_lock(device) < 0)
+        return -1;
+    *locked = device;
+    return 0;
+}
+
+static PyObject *load_module(PyObject *const *args)
+{
+    __attribute__((cleanup(bz_unlock_variable))) bz_device *device = NULL;
+    void *module = lock_gpu(args[0], &device) < 0 ? NULL : bz_cuda_load_module(bz_gpu_of(device), args[1]);
+    return module == NULL ? NULL : PyLong_FromVoidPtr(module);
+}
+
+static PyObject *find_function(PyObject *const *args)
+{
+    __attribute__((cleanup(bz_unlock_variable))) bz_device *device = NULL;
+    void *module = PyLong_AsVoidPtr(args[1]), *function;
+    const char *name = PyErr_Occurred() ? NULL : PyUnicode_AsUTF8(args[2]);
+    if (name == NULL || lock_gpu(args[0], &device) < 0 || BZ_DRIVER(cuModuleGetFunction, &function, module, name) < 0)
+        return NULL;
+    return PyLong_FromVoidPtr(function);
+}
+
+static const bz_function_def functions[] = {
+    {"load_module(device, source)", load_module, "Compile CUDA source, load it for good, and return its handle."},
+    {"find_function(device, module, name)", find_function, "The handle of a kernel in a loaded module."},
+    {0},
+};
+
+int bz_add_kernel_type(PyObject *module)
+{
+    return bz_add_type(module, &spec, NULL) == NULL ? -1 : bz_add_functions(module, functions);
+}

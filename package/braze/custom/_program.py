@@ -1,0 +1,58 @@
+"""Source that is compiled for each device when it first runs there."""
+
+import ctypes
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy
+
+from braze import _core
+from braze.custom import _host
+from braze.custom._errors import from_log
+
+CONTRACTS = "#pragma STDC FP_CONTRACT ON\n"  # as a first line, lets a GPU fuse products with sums
+
+
+class Parameter(NamedTuple):
+    """With no dtype, a pointer takes any array as it is, and a value is any buffer of `size` bytes."""
+
+    name: str
+    dtype: numpy.dtype | None
+    pointer: bool = False
+    const: bool = False
+    size: int = 0
+    alignment: int = 1
+
+
+class Program:
+    """C++17 for both devices. `texts` has the user's text for each name that a ``#line`` gives it."""
+
+    def __init__(self, source: str, texts: Mapping[str, str]) -> None:
+        self.source, self.texts = source, texts
+        self._loaded: dict[_core.Device, Any] = {}
+
+    def load(self, device: _core.Device) -> Any:
+        """Compiles the source for a device, once, or raises CompileError."""
+        if device not in self._loaded:
+            try:
+                loaded = _host.load(self.source) if device == "cpu" else _core.load_module(device, self.source)
+            except (_host.Rejected, _core.CudaError) as error:
+                if isinstance(error, _core.CudaError) and "did not compile" not in str(error):
+                    raise
+                raise from_log(str(error), self.texts) from None
+            self._loaded.setdefault(device, loaded)
+        return self._loaded[device]
+
+    def address(self, entry: str, device: _core.Device) -> int:
+        loaded = self.load(device)
+        if device == "cpu":
+            return ctypes.cast(loaded[entry], ctypes.c_void_p).value or 0
+        return _core.find_function(device, loaded, entry)
+
+    def kernel(self, entry: str, parameters: Iterable[Parameter], name: str | None = None) -> _core.Kernel:
+        """A callable for ``extern "C"`` function `entry`; its errors start with `name`.
+
+        Its arguments are laid out as one struct. The cpu device calls ``entry(arguments, begin, end)``.
+        """
+        return _core.Kernel(name or entry, tuple(parameters), functools.partial(self.address, entry))
