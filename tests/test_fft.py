@@ -99,6 +99,11 @@ def test_irfft_ignores_the_imaginary_parts_of_the_end_bins(n):
     check_transform("irfft2", x, (2, n))
 
 
+@pytest.mark.parametrize("shape", [(8,), (11,), (64, 4096)])
+def test_the_angle_of_a_negative_mean_is_pi(shape):
+    check(lambda xp, a: xp.angle(xp.fft.fft(a)[..., 0]), sample(shape) - 9, ulps=4)
+
+
 def test_results_are_new_and_keep_the_memory_order():
     a = braze.asarray(sample((6, 1), "complex128"))
     braze.fft.fft(a)[:] = 0

@@ -6,7 +6,11 @@
 
 enum { POINTS_PER_THREAD = 1 << 15 };
 
-static bool accepts(const bz_fft *fft) { return fft->weights == NULL; }
+/* SciPy's short cut for the whole spectrum of real input conjugates bin 0, which turns its angle from pi to -pi. */
+static bool accepts(const bz_fft *fft)
+{
+    return fft->weights == NULL && (fft->kind > BZ_FFT_INVERSE || bz_is_complex(fft->in->dtype));
+}
 
 static PyObject *view_in_order(const bz_array *a, const int *order)
 {
