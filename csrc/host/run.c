@@ -5,7 +5,10 @@
 
 enum {
     STRIP = 1024,
+    LONG_STRIP = 8 * STRIP,
+    FEW_INSTRUCTIONS = 8,
     TASK_POINTS = 64 * STRIP,
+    THREAD_POINTS = 2 * TASK_POINTS,
     ROWS_PER_TASK = STRIP - TASK_POINTS / STRIP, /* leaves room in a register for one row's strips */
     SHORT = 16,                                  /* too few points to be worth a strip */
     STACK_BYTES = 16 << 10,
@@ -18,6 +21,7 @@ typedef struct {
     int64_t register_bytes, worker_bytes;
     char *memory;
     bool along_kept, in_order;
+    int64_t strip;            /* points along the folded axes */
     int64_t rows, row_blocks; /* kept points in a task, and tasks in a split */
 } job;
 
@@ -36,6 +40,20 @@ static bool runs_in_order(const bz_kernel *kernel)
             return true;
     }
     return kernel->scans;
+}
+
+/* A short kernel has few temporaries to keep in the cache, and gains from fewer calls. But the strips of an
+ * inexact reduction decide its rounding, which must not depend on what is fused. */
+static int64_t strip_of(const bz_kernel *kernel)
+{
+    bool rounds = false;
+    for (int i = 0; i < kernel->instruction_count && kernel->reductions > 0; i++) {
+        const bz_instruction *instruction = &kernel->instructions[i];
+        const bz_op op = bz_loops[instruction->loop].op;
+        rounds |= instruction->code == BZ_REDUCE && bz_is_inexact(instruction->dtype) && op != BZ_MAXIMUM &&
+                  op != BZ_MINIMUM && op != BZ_BEST_RANK;
+    }
+    return rounds || kernel->scatters || kernel->instruction_count > FEW_INSTRUCTIONS ? STRIP : LONG_STRIP;
 }
 
 /* Strips are added as a second level, so that sums are pairwise as NumPy's are. */
@@ -74,9 +92,9 @@ static void run_task(void *context, int64_t task, int worker)
     } else {
         for (int64_t row = 0; row < rows.count; row++) {
             int64_t strips = 0;
-            for (int64_t at = start; at < stop; at += STRIP, strips += !work->in_order) {
+            for (int64_t at = start; at < stop; at += work->strip, strips += !work->in_order) {
                 runner.resumes = work->in_order && at > start;
-                const bz_strip strip = {first_row + row, at, bz_min(STRIP, stop - at), false};
+                const bz_strip strip = {first_row + row, at, bz_min(work->strip, stop - at), false};
                 bz_run_inner(&runner, &strip, row + strips);
             }
             total_strips(work, &runner, row, strips);
@@ -99,6 +117,10 @@ static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
     work.along_kept = runs_along_kept(fold);
     work.in_order = runs_in_order(kernel);
     work.rows = work.along_kept ? STRIP : bz_min(bz_ceil_div(TASK_POINTS, kernel->span), ROWS_PER_TASK);
+    /* A thread has enough points that its registers are small beside them. */
+    const int threads = kernel->scatters ? 1 : (int)bz_clamp(points / THREAD_POINTS, 1, bz_thread_count());
+    const bool is_long = kernel->span > STRIP && points / threads / LONG_STRIP >= THREAD_POINTS / STRIP;
+    work.strip = is_long && !work.along_kept ? strip_of(kernel) : STRIP;
     work.row_blocks = bz_ceil_div(fold->kept, work.rows);
     /* A scan keeps its carry in the last register. */
     work.register_count = bz_kernel_assign_registers(kernel, work.registers) + kernel->scans;
@@ -106,7 +128,7 @@ static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
     for (int i = 0; i < kernel->instruction_count; i++)
         itemsize = (int)bz_max(itemsize, bz_itemsize(kernel->instructions[i].dtype));
     /* The extra line keeps registers from falling on the same cache sets. */
-    work.register_bytes = bz_round_up(bz_min(points, STRIP) * itemsize, 64) + 64;
+    work.register_bytes = bz_round_up(bz_min(points, work.strip) * itemsize, 64) + 64;
     work.worker_bytes = (work.register_count + BZ_SPARE_REGISTERS) * work.register_bytes;
 
     const int64_t tasks = work.row_blocks * kernel->splits;
@@ -116,8 +138,6 @@ static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
         run_task(&work, 0, 0);
         return 0;
     }
-    const bool shared = points >= (int64_t)2 * TASK_POINTS && !kernel->scatters;
-    const int threads = shared ? bz_thread_count() : 1;
     BZ_AUTO_BUFFER bz_buffer *scratch = bz_buffer_allocated(device, threads * work.worker_bytes);
     if (scratch == NULL)
         return -1;

@@ -19,8 +19,6 @@
         body(wide);                  \
     }
 
-enum { FEW = 8 };
-
 typedef struct {
     uint64_t halves[2];
 } wide;
@@ -253,38 +251,36 @@ static void combine(const bz_loop *loop, char *to, char *first, char *second, np
     loop->host((char *[]){first, second, to}, &count, (npy_intp[]){itemsize, itemsize, itemsize}, loop->extra);
 }
 
-static bool is_rank(const bz_kernel *kernel, int index)
+/* True if instruction `index` counts positions for the next to rank, and those ranks are only reduced. */
+static bool starts_ranking(const bz_kernel *kernel, int index)
 {
-    const bz_instruction *instruction = &kernel->instructions[index];
-    const bz_op op = bz_loops[instruction->loop].op;
-    return instruction->code == BZ_APPLY && (op == BZ_RANK_REAL || op == BZ_RANK_UNSIGNED || op == BZ_RANK_SINGLE) &&
-           index + 1 < kernel->instruction_count && instruction[1].code == BZ_REDUCE && instruction[1].args[0] == index;
+    const bz_instruction *rank = &kernel->instructions[index + 1];
+    if (rank[-1].code != BZ_COUNT || index + 2 >= kernel->instruction_count || rank->code != BZ_APPLY)
+        return false;
+    const bz_op op = bz_loops[rank->loop].op;
+    return (op == BZ_RANK_REAL || op == BZ_RANK_UNSIGNED || op == BZ_RANK_SINGLE) && rank->args[1] == index &&
+           rank[1].code == BZ_REDUCE && rank[1].args[0] == index + 1 && !is_used_after(kernel, index, index + 1) &&
+           !is_used_after(kernel, index + 1, index + 2);
 }
 
-/* Only the highest keys can win, and vector loops find those. Ranks the few there are, and returns their
- * number; or ranks everything, if there are many or one is NaN. */
-static int64_t rank_contenders(bz_runner *runner, const bz_instruction *instruction, char *to, npy_intp count)
+/* Where positions rise along the strip, only its first highest key can win, which NumPy's argmax finds. */
+static bool rank_winner(bz_runner *runner, int index, const bz_strip *strip)
 {
-    const bz_loop *rank = &bz_loops[instruction->loop];
-    const bz_dtype types[] = {rank->in[0], rank->in[0]};
-    const bz_loop *equal = &bz_loops[bz_find_loop(BZ_EQUAL, types)];
-    const npy_intp itemsize = bz_itemsize(types[0]), one = 1;
-    char *keys = spread(runner, instruction, 0, count), *positions = spread(runner, instruction, 1, count);
-    char *is_highest = spare(runner, BZ_MAX_INPUTS);
-    bz_value highest;
-    memcpy(&highest, keys, itemsize);
-    bz_fold_into(&bz_loops[bz_find_loop(BZ_MAXIMUM, types)], &highest, keys, count);
-    equal->host((char *[]){keys, highest.bytes, is_highest}, &count, (npy_intp[]){itemsize, 0, 1}, equal->extra);
-    int64_t found = 0;
-    for (char *hit = is_highest; found <= FEW && (hit = memchr(hit, 1, is_highest + count - hit)) != NULL; hit++) {
-        const ptrdiff_t i = hit - is_highest;
-        char *data[] = {keys + i * itemsize, positions + i * sizeof(int64_t), to + found++ * bz_itemsize(rank->out)};
-        rank->host(data, &one, (npy_intp[]){0, 0, 0}, NULL);
-    }
-    if (found > 0 && found <= FEW)
-        return found;
-    apply(runner, instruction, to, count);
-    return count;
+    const bz_instruction *rank = &runner->kernel->instructions[index];
+    const bz_operand *counted = &runner->kernel->operands[rank[-1].slot];
+    const bz_loop *loop = &bz_loops[rank->loop];
+    walk w;
+    start_walk(&w, runner, strip, counted);
+    if (w.run < w.count || w.stride <= 0)
+        return false;
+    char *keys = spread(runner, rank, 0, strip->count), *to = bz_register(runner, runner->registers[index]);
+    npy_intp winner;
+    PyDataType_GetArrFuncs(bz_descr(loop->in[0]))->argmax(keys, strip->count, &winner, NULL);
+    int64_t position = counted->offset + w.offset + winner * w.stride;
+    loop->host((char *[]){keys + winner * bz_itemsize(loop->in[0]), (char *)&position, to}, &(npy_intp){1},
+               (npy_intp[]){0, 0, 0}, NULL);
+    runner->lanes[index] = (bz_lane){to, false};
+    return true;
 }
 
 static void reduce(bz_runner *runner, int index, const bz_strip *strip, int64_t count, int64_t result)
@@ -415,12 +411,8 @@ void bz_run_inner(bz_runner *runner, const bz_strip *strip, int64_t result)
     for (int i = 0; i < kernel->instruction_count; i++) {
         if (kernel->instructions[i].code == BZ_REDUCE) {
             reduce(runner, i, strip, strip->count, result);
-        } else if (!strip->along_kept && strip->count > 4 * FEW && is_rank(kernel, i) &&
-                   !is_used_after(kernel, i, i + 1)) {
-            runner->lanes[i] = (bz_lane){bz_register(runner, runner->registers[i]), false};
-            const int64_t count =
-                rank_contenders(runner, &kernel->instructions[i], runner->lanes[i].data, strip->count);
-            reduce(runner, ++i, strip, count, result);
+        } else if (!strip->along_kept && starts_ranking(kernel, i) && rank_winner(runner, i + 1, strip)) {
+            reduce(runner, i += 2, strip, 1, result);
         } else if (!kernel->instructions[i].outer) {
             runner->lanes[i] = run_instruction(runner, i, strip, 0);
         }
