@@ -19,6 +19,12 @@ static const int data_types[BZ_DTYPE_COUNT] = {[BZ_F16] = 2, [BZ_F32] = 0, [BZ_F
 
 struct bz_cublas bz_cublas;
 
+int bz_cublas_load(void)
+{
+    static const char *const names[] = {BZ_NAMES(BZ_CUBLAS_TABLE)};
+    return bz_load_library("cublas", names, &bz_cublas);
+}
+
 typedef struct {
     void *handle, *stream;
 } bound_handle;
@@ -57,10 +63,9 @@ static void close_handle(bound_handle *bound)
 
 static int open_handle(bz_device *device, bound_handle *kept)
 {
-    static const char *const names[] = {BZ_CUBLAS_ROUTINES(BZ_ROUTINE_NAME) NULL};
     enum { ROOM_FOR_LIBRARY = 1 << 30 };
     __attribute__((cleanup(close_handle))) bound_handle fresh = {NULL, NULL};
-    if (bz_load_library("cublas", names, &bz_cublas) < 0 || device->backend->activate(device) < 0)
+    if (bz_cublas_load() < 0 || device->backend->activate(device) < 0)
         return -1;
     if (device->backend->free_bytes(device) < ROOM_FOR_LIBRARY)
         bz_pool_trim(device, 0);
@@ -89,12 +94,6 @@ void *bz_cublas_handle(bz_device *device)
 /* cublasOperation_t */
 static int op_of(const bz_matrices *matrices) { return matrices->op == 'N' ? 0 : matrices->op == 'T' ? 1 : 2; }
 
-#define TYPED(dtype, suffix)                         \
-    ((dtype) == BZ_F32   ? bz_cublas.cublasS##suffix \
-     : (dtype) == BZ_F64 ? bz_cublas.cublasD##suffix \
-     : (dtype) == BZ_C64 ? bz_cublas.cublasC##suffix \
-                         : bz_cublas.cublasZ##suffix)
-
 int bz_cublas_gemm(bz_device *device, const bz_gemm *call)
 {
     void *handle = bz_cublas_handle(device);
@@ -120,9 +119,7 @@ int bz_cublas_syrk(bz_device *device, const bz_gemm *call)
         return -1;
     const bz_dtype dtype = call->dtype;
     const bz_value alpha = bz_blas_scalar(dtype, call->alpha), beta = bz_blas_scalar(dtype, call->beta);
-    __auto_type routine = !bz_is_herk(call) ? TYPED(dtype, syrk_v2_64)
-                          : dtype == BZ_C64 ? bz_cublas.cublasCherk_v2_64
-                                            : bz_cublas.cublasZherk_v2_64;
+    __auto_type routine = (bz_is_herk(call) ? bz_cublas.herk : bz_cublas.syrk)[bz_precision(dtype)];
     for (int64_t i = 0; i < call->count; i++)
         if (CALL("syrk", routine, handle, LOWER, op_of(&call->a), call->n, call->k, &alpha,
                  bz_matrix_at(&call->a, dtype, i), call->a.lead, &beta, bz_matrix_at(&call->c, dtype, i),
@@ -142,14 +139,13 @@ int bz_cublas_trsm(bz_device *device, const bz_trsm *call)
     if (call->count > 2 && (call->on_right ? call->n : call->m) <= BATCHED_TRSM_ORDER) {
         BZ_AUTO_BUFFER bz_buffer *a = bz_cuda_addresses(device, &call->a, dtype, call->count);
         BZ_AUTO_BUFFER bz_buffer *b = a == NULL ? NULL : bz_cuda_addresses(device, &call->b, dtype, call->count);
-        return b == NULL
-                   ? -1
-                   : CALL("trsmBatched", TYPED(dtype, trsmBatched_64), handle, call->on_right, triangle,
-                          op_of(&call->a), call->unit_diagonal, call->m, call->n, &one, (const void *const *)a->data,
-                          call->a.lead, (void *const *)b->data, call->b.lead, call->count);
+        return b == NULL ? -1
+                         : CALL("trsmBatched", bz_cublas.trsm_batched[bz_precision(dtype)], handle, call->on_right,
+                                triangle, op_of(&call->a), call->unit_diagonal, call->m, call->n, &one, a->data,
+                                call->a.lead, b->data, call->b.lead, call->count);
     }
     for (int64_t i = 0; i < call->count; i++)
-        if (CALL("trsm", TYPED(dtype, trsm_v2_64), handle, call->on_right, triangle, op_of(&call->a),
+        if (CALL("trsm", bz_cublas.trsm[bz_precision(dtype)], handle, call->on_right, triangle, op_of(&call->a),
                  call->unit_diagonal, call->m, call->n, &one, bz_matrix_at(&call->a, dtype, i), call->a.lead,
                  bz_matrix_at(&call->b, dtype, i), call->b.lead) < 0)
             return -1;

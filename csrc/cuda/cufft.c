@@ -22,9 +22,13 @@ typedef struct {
 
 static plan_cache caches[BZ_MAX_GPUS];
 
-static struct {
-    BZ_CUFFT_ROUTINES(BZ_ROUTINE_POINTER)
-} cufft;
+struct bz_cufft bz_cufft;
+
+int bz_cufft_load(void)
+{
+    static const char *const names[] = {BZ_NAMES(BZ_CUFFT_TABLE)};
+    return bz_load_library("cufft", names, &bz_cufft);
+}
 
 static int check(int status, const char *routine)
 {
@@ -40,14 +44,14 @@ static int create(plan *made)
 {
     bz_cufft_job job = made->job;
     PyThreadState *thread = PyEval_SaveThread();
-    int status = cufft.cufftCreate(&made->handle);
+    int status = bz_cufft.cufftCreate(&made->handle);
     if (status == 0) {
-        if ((status = cufft.cufftSetAutoAllocation(made->handle, 0)) == 0)
-            status = cufft.cufftMakePlanMany64(made->handle, job.rank, job.lengths, job.in.embed, job.in.stride,
-                                               job.in.distance, job.out.embed, job.out.stride, job.out.distance,
-                                               (int)job.type, job.batch, &made->work_bytes);
+        if ((status = bz_cufft.cufftSetAutoAllocation(made->handle, 0)) == 0)
+            status = bz_cufft.cufftMakePlanMany64(made->handle, job.rank, job.lengths, job.in.embed, job.in.stride,
+                                                  job.in.distance, job.out.embed, job.out.stride, job.out.distance,
+                                                  (int)job.type, job.batch, &made->work_bytes);
         if (status != 0)
-            cufft.cufftDestroy(made->handle);
+            bz_cufft.cufftDestroy(made->handle);
     }
     PyEval_RestoreThread(thread);
     return status;
@@ -58,14 +62,13 @@ static int evict(bz_gpu *gpu, plan_cache *cache, int keep)
     if (cache->count > keep && bz_cuda_wait(&gpu->device) < 0)
         return -1;
     while (cache->count > keep)
-        cufft.cufftDestroy(cache->plans[--cache->count].handle);
+        bz_cufft.cufftDestroy(cache->plans[--cache->count].handle);
     return 0;
 }
 
 static int add_plan(bz_gpu *gpu, plan_cache *cache, const bz_cufft_job *job)
 {
-    static const char *const names[] = {BZ_CUFFT_ROUTINES(BZ_ROUTINE_NAME) NULL};
-    if (bz_load_library("cufft", names, &cufft) < 0 || evict(gpu, cache, MAX_PLANS - 1) < 0)
+    if (bz_cufft_load() < 0 || evict(gpu, cache, MAX_PLANS - 1) < 0)
         return -1;
     plan made = {.job = *job};
     int status = create(&made);
@@ -98,24 +101,16 @@ static plan *plan_for(bz_gpu *gpu, const bz_cufft_job *job)
     return cache->plans;
 }
 
-#define CUFFT(routine, ...) check(cufft.routine(__VA_ARGS__), #routine)
+#define CUFFT(routine, ...) check(bz_cufft.routine(__VA_ARGS__), #routine)
 
 static int start(const plan *chosen, void *in, void *out, int direction)
 {
-    switch (chosen->job.type) {
-    case BZ_CUFFT_C2C:
-        return CUFFT(cufftExecC2C, chosen->handle, in, out, direction);
-    case BZ_CUFFT_Z2Z:
-        return CUFFT(cufftExecZ2Z, chosen->handle, in, out, direction);
-    case BZ_CUFFT_R2C:
-        return CUFFT(cufftExecR2C, chosen->handle, in, out);
-    case BZ_CUFFT_D2Z:
-        return CUFFT(cufftExecD2Z, chosen->handle, in, out);
-    case BZ_CUFFT_C2R:
-        return CUFFT(cufftExecC2R, chosen->handle, in, out);
-    default:
-        return CUFFT(cufftExecZ2D, chosen->handle, in, out);
-    }
+    const bz_cufft_type type = chosen->job.type;
+    const int precision = bz_cufft_precision(type);
+    return check(bz_cufft_is_from_real(type) ? bz_cufft.from_real[precision](chosen->handle, in, out)
+                 : bz_cufft_is_to_real(type) ? bz_cufft.to_real[precision](chosen->handle, in, out)
+                                             : bz_cufft.transform[precision](chosen->handle, in, out, direction),
+                 "cufftExec");
 }
 
 int bz_cufft_execute(bz_gpu *gpu, const bz_cufft_job *job, void *in, void *out, bool inverse)

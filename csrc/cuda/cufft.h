@@ -3,23 +3,13 @@
 
 #include "core/fourier.h"
 #include "cuda/device.h"
+#include "cuda/tables/cufft.h"
 
-/* A cufftHandle is an int. */
-#define BZ_CUFFT_ROUTINES(X)                                                                                         \
-    X(cufftCreate, (int *plan))                                                                                      \
-    X(cufftDestroy, (int plan))                                                                                      \
-    X(cufftSetAutoAllocation, (int plan, int allocates))                                                             \
-    X(cufftMakePlanMany64,                                                                                           \
-      (int plan, int rank, long long *n, long long *inembed, long long istride, long long idist, long long *onembed, \
-       long long ostride, long long odist, int type, long long batch, size_t *work_bytes))                           \
-    X(cufftSetStream, (int plan, void *stream))                                                                      \
-    X(cufftSetWorkArea, (int plan, void *work))                                                                      \
-    X(cufftExecC2C, (int plan, void *in, void *out, int direction))                                                  \
-    X(cufftExecZ2Z, (int plan, void *in, void *out, int direction))                                                  \
-    X(cufftExecR2C, (int plan, void *in, void *out))                                                                 \
-    X(cufftExecD2Z, (int plan, void *in, void *out))                                                                 \
-    X(cufftExecC2R, (int plan, void *in, void *out))                                                                 \
-    X(cufftExecZ2D, (int plan, void *in, void *out))
+extern struct bz_cufft {
+    BZ_POINTERS(BZ_CUFFT_TABLE)
+} bz_cufft;
+
+int bz_cufft_load(void);
 
 typedef enum {
     BZ_CUFFT_C2C = 0x29,
@@ -29,6 +19,13 @@ typedef enum {
     BZ_CUFFT_D2Z = 0x6a,
     BZ_CUFFT_Z2D = 0x6c,
 } bz_cufft_type;
+
+static inline bool bz_cufft_is_from_real(bz_cufft_type type) { return type == BZ_CUFFT_R2C || type == BZ_CUFFT_D2Z; }
+static inline bool bz_cufft_is_to_real(bz_cufft_type type) { return type == BZ_CUFFT_C2R || type == BZ_CUFFT_Z2D; }
+static inline int bz_cufft_precision(bz_cufft_type type)
+{
+    return bz_precision(type < BZ_CUFFT_Z2Z ? BZ_C64 : BZ_C128);
+}
 
 /* Element (b, x, y) is b * distance + (x * embed[1] + y) * stride elements from the first. */
 typedef struct {

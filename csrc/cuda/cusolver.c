@@ -6,6 +6,12 @@ enum { ALLOCATION_FAILED = 2 /* cusolverStatus_t */ };
 
 struct bz_cusolver bz_cusolver;
 
+int bz_cusolver_load(void)
+{
+    static const char *const names[] = {BZ_NAMES(BZ_CUSOLVER_TABLE)};
+    return bz_load_library("cusolver", names, &bz_cusolver);
+}
+
 int bz_cusolver_check(int status, const char *routine)
 {
     if (status == BZ_MISSING_ROUTINE)
@@ -18,7 +24,6 @@ int bz_cusolver_check(int status, const char *routine)
 
 const bz_solver_handle *bz_solver_handle_of(bz_device *device)
 {
-    static const char *const names[] = {BZ_CUSOLVER_ROUTINES(BZ_ROUTINE_NAME) NULL};
     static bz_solver_handle handles[BZ_MAX_GPUS];
     bz_solver_handle *solver = &handles[device->ordinal];
     void *stream = bz_gpu_of(device)->stream;
@@ -26,7 +31,7 @@ const bz_solver_handle *bz_solver_handle_of(bz_device *device)
         /* The library allocates for itself, so it gets the memory that the pool is not using. */
         if (device->backend->free_bytes(device) < (size_t)1 << 30)
             bz_pool_trim(device, 0);
-        if (bz_load_library("cusolver", names, &bz_cusolver) < 0 || device->backend->activate(device) < 0 ||
+        if (bz_cusolver_load() < 0 || device->backend->activate(device) < 0 ||
             (solver->handle == NULL && CALL(cusolverDnCreate, &solver->handle) < 0) ||
             CALL(cusolverDnCreateParams, &solver->params) < 0)
             return NULL;

@@ -49,15 +49,14 @@ static int call_geqrf(request *call)
 
 static int call_orgqr(request *call)
 {
-    const bool real = call->type == REAL_DOUBLE;
+    const int precision = bz_precision(call->problem->a->dtype);
     const int m = (int)call->m, n = (int)call->n, k = (int)call->problem->values->shape[1];
     const size_t itemsize = bz_itemsize(call->problem->a->dtype);
     int length = (int)(call->device_bytes / itemsize);
     if (call->info != NULL)
-        return (real ? bz_cusolver.cusolverDnDorgqr : bz_cusolver.cusolverDnZungqr)(
-            call->handle, m, n, k, ITEM(a), m, ITEM(values), call->device_work, length, call->info);
-    const int status = (real ? bz_cusolver.cusolverDnDorgqr_bufferSize : bz_cusolver.cusolverDnZungqr_bufferSize)(
-        call->handle, m, n, k, ITEM(a), m, ITEM(values), &length);
+        return bz_cusolver.orgqr[precision](call->handle, m, n, k, ITEM(a), m, ITEM(values), call->device_work, length,
+                                            call->info);
+    const int status = bz_cusolver.orgqr_work[precision](call->handle, m, n, k, ITEM(a), m, ITEM(values), &length);
     call->device_bytes = (size_t)length * itemsize;
     return status;
 }
