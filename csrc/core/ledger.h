@@ -3,7 +3,8 @@
 
 #include "core/array.h"
 
-/* One line's totals. Each pair of a count and its nanoseconds is adjacent. _profile.py names them in this order. */
+/* One line's totals. Each pair of a count and its nanoseconds is adjacent. _reports/profile.py names them in this
+ * order. */
 typedef enum {
     BZ_OPERATIONS,
     BZ_KERNELS,

@@ -1,5 +1,5 @@
 """The older way to reach `show_config`."""
 
-from braze._namespace.config import show_config as show
+from braze._reports.config import show_config as show
 
 __all__ = ["show"]

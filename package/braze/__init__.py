@@ -3,6 +3,7 @@
 A name that NumPy has and braze does not define is still here: it runs in NumPy, with a FallbackWarning.
 """
 
+import sys as _sys
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
@@ -30,6 +31,11 @@ if _TYPE_CHECKING:  # these load on first use
     from braze._on_demand import *
 
 _mirrors.install()
+
+if "IPython" in _sys.modules:
+    from braze import _ipython
+
+    _ipython.add_magics(_ipython.running_shell())
 
 
 def __getattr__(name: str) -> _Any:

@@ -8,12 +8,13 @@ import sys
 from types import TracebackType
 
 from braze._redirect import Redirection, print_summary
+from braze._reports.config import show_config
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m braze",
-        usage="%(prog)s [--include PACKAGE] (SCRIPT | -m MODULE) [ARGUMENT ...]",
+        usage="%(prog)s [--include PACKAGE] (SCRIPT | -m MODULE) [ARGUMENT ...]\n       %(prog)s --info",
         description=__doc__,
         allow_abbrev=False,
     )
@@ -25,9 +26,13 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         metavar="PACKAGE",
         help="an installed package that gets braze too; repeat the option, or separate names with commas",
     )
+    parser.add_argument("--info", action="store_true", help="print the GPUs, the libraries and what is missing")
     parser.add_argument("-m", action="store_true", dest="is_module", help="run a module, such as pytest or doctest")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="the script or module, and its arguments")
     options = parser.parse_args(arguments)
+    if options.info:
+        show_config()
+        parser.exit()
     if not options.command:
         parser.error("name a script, or a module after -m")
     if not options.is_module and not os.path.exists(options.command[0]):

@@ -1,9 +1,7 @@
 # The names of braze that load on first use. Type checkers read this file, and so does _mirrors.py.
 
-from braze._explain import explain as explain
 from braze._ipython import load_ipython_extension as load_ipython_extension
 from braze._ipython import unload_ipython_extension as unload_ipython_extension
-from braze._namespace.config import show_config as show_config
 from braze._namespace.files import frombuffer as frombuffer
 from braze._namespace.files import fromfile as fromfile
 from braze._namespace.files import fromiter as fromiter
@@ -30,7 +28,9 @@ from braze._namespace.inspection import ndim as ndim
 from braze._namespace.inspection import result_type as result_type
 from braze._namespace.inspection import shape as shape
 from braze._namespace.inspection import size as size
-from braze._profile import profile as profile
+from braze._reports.config import show_config as show_config
+from braze._reports.explain import explain as explain
+from braze._reports.profile import profile as profile
 from braze._routines.arrays.applying import apply_along_axis as apply_along_axis
 from braze._routines.arrays.applying import apply_over_axes as apply_over_axes
 from braze._routines.arrays.applying import piecewise as piecewise

@@ -9,6 +9,7 @@ from typing import Any
 import braze
 from braze import _core, _fallback
 from braze._installed import is_installed
+from braze._reports.units import counted
 
 
 def _is_within(module: str, packages: Iterable[str]) -> bool:
@@ -51,14 +52,10 @@ class Redirection:
         return self._import(name, globals, locals, fromlist, level)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def print_summary() -> None:
     """One line on stderr: how much has run on each device, and what has fallen back."""
     kernels = {device: _core.statistics(device)["kernels"] for device in _core.open_devices()}
-    ran = [f"{_counted(count, 'fused kernel')} on {device}" for device, count in kernels.items() if count]
-    fell = [f"{name} ({_counted(count, 'call')})" for name, count in _fallback.calls.most_common()]
+    ran = [f"{counted(count, 'fused kernel')} on {device}" for device, count in kernels.items() if count]
+    fell = [f"{name} ({counted(count, 'call')})" for name, count in _fallback.calls.most_common()]
     outcome = f"fell back to NumPy: {', '.join(fell)}" if fell else "nothing fell back to NumPy"
     print(f"braze: ran {' and '.join(ran) or 'no fused kernels'}; {outcome}", file=sys.stderr)

@@ -1,11 +1,13 @@
 """Shows what the engine is going to do."""
 
 from dataclasses import dataclass
+from html import escape
 from typing import Any, NamedTuple
 
 import numpy
 
 from braze import _core
+from braze._reports.drawing import draw
 
 
 class Memory(NamedTuple):
@@ -44,9 +46,20 @@ class Explanation:
     def __repr__(self) -> str:
         return "\n".join(f"{kernel.summary()}\n\n{kernel.source}" for kernel in self.kernels) or "already computed"
 
+    def svg(self) -> str:
+        """A drawing of the plan, which a notebook shows by itself."""
+        return draw(self.kernels)
+
+    def _repr_html_(self) -> str | None:
+        sources = "".join(
+            f"<details><summary>source of kernel {number}</summary><pre>{escape(kernel.source)}</pre></details>"
+            for number, kernel in enumerate(self.kernels, 1)
+        )
+        return self.svg() + sources if self.kernels else None
+
 
 def explain(x: Any) -> Explanation:
-    """The kernels that would compute `x`, with their CUDA source. Nothing is run.
+    """The kernels that would compute `x`, with their CUDA source. Nothing is run. A notebook draws them.
 
     >>> x = braze.linspace(0, 1, 1000)
     >>> braze.synchronize()

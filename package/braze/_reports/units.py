@@ -1,4 +1,4 @@
-"""Sizes and times as short text."""
+"""Sizes, times and counts as short text."""
 
 
 def _scaled(value: float, units: tuple[str, ...]) -> str:
@@ -17,3 +17,8 @@ def byte_text(nbytes: float) -> str:
 def time_text(seconds: float) -> str:
     """Such as "1.25 ms"."""
     return _scaled(seconds * 1e9, ("ns", "us", "ms", "s"))
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "2 kernels"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

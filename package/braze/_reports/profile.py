@@ -9,12 +9,14 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from html import escape
 from types import FrameType
 from typing import Any, NamedTuple
 
 from braze import _core
 from braze._installed import is_installed
-from braze._units import byte_text, time_text
+from braze._ipython import running_shell
+from braze._reports.units import byte_text, time_text
 
 
 class Line(NamedTuple):
@@ -37,7 +39,7 @@ class Line(NamedTuple):
 
 _TOTALS = Line._fields[3:]
 _ACCOUNT = struct.Struct(f"{len(_TOTALS)}q")
-_FOLDER = os.path.dirname(__file__) + os.sep
+_FOLDER = os.path.dirname(_core.__file__) + os.sep
 
 # Deferred operations point into these, so none is ever dropped or resized.
 _accounts: defaultdict[tuple[str, int], bytearray] = defaultdict(lambda: bytearray(_ACCOUNT.size))
@@ -75,6 +77,12 @@ def _lines_since(before: dict[tuple[str, int], tuple[int, ...]]) -> Iterator[Lin
             yield Line(*place, linecache.getline(*place).strip(), *totals)
 
 
+def _place(line: Line) -> str:
+    shell = running_shell()
+    cell = shell and shell.compile.format_code_name(line.file)
+    return f"{cell[1] if cell else os.path.basename(line.file)}:{line.number}"
+
+
 _COLUMNS: dict[str, Callable[[Line], Any]] = {
     "ops": lambda line: line.operations,
     "kernels": lambda line: line.kernels,
@@ -103,7 +111,7 @@ class Profile:
         """A heading, the lines and the total, without the columns that are empty."""
         total = self.total
         shown = {title: cell for title, cell in _COLUMNS.items() if cell(total)}
-        rows = [(f"{os.path.basename(line.file)}:{line.number}", line, line.source) for line in self.lines]
+        rows = [(_place(line), line, line.source) for line in self.lines]
         rows.append(("total", total, f"{time_text(self.seconds)} in all"))
         return [
             ["line", *shown, "source"],
@@ -119,8 +127,6 @@ class Profile:
         )
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         def row(tag: str, cells: list[str]) -> str:
             *figures, source = map(escape, cells)
             last = f'<{tag} style="text-align: left; font-family: monospace">{source}</{tag}>'

@@ -1,0 +1,1 @@
+"""What braze tells users about itself: plans, profiles, timings and the installation."""
