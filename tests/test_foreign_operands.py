@@ -1,5 +1,6 @@
 """Operands that NumPy defers to, and NumPy's conventions for arguments."""
 
+import copy
 import operator
 
 import numpy
@@ -111,3 +112,48 @@ def test_an_array_matches_a_sequence_pattern():
             assert (a, rest) == (0, [3])
         case _:
             pytest.fail("no match")
+
+
+def labelled(xp):
+    class Labelled(xp.ndarray):
+        def __array_finalize__(self, parent):
+            self.label = getattr(parent, "label", "none")
+
+    return Labelled
+
+
+@table("""
+    a[1:], a[0], a[[0]], a[a > 0], a.T, a.mT, a.real, a.imag, a.view(), a.view("i8"), next(iter(a))
+    a + 1, 1 - a, -a, a @ a, a > 0, np.abs(a), np.add(X, a), np.add(a, 1, subok=False), *np.modf(a), X * a
+    a.copy(), a.astype(int), a.reshape(-1), a.flatten(), a.sum(), a.max(0), a.clip(0, 1), a.repeat(2), a.conj()
+    np.add.reduce(a), np.add.accumulate(a), np.add.outer(a, a), np.sort(a), np.zeros_like(a), *np.split(a, 3)
+    np.asanyarray(a), np.asarray(a), np.array(a), np.array(a, subok=True), np.copy(a), np.concatenate([a, a])
+    np.where(a > 0, a, 0), a.view(np.ndarray), type(a)((0,)), np.ones(2).view(type(a)), copy.copy(a)
+    np.multiply(a, 2, out=a), np.negative(X, a), a.__iadd__(1), np.sum(X[None], 0, None, a)
+    np.lib.stride_tricks.sliding_window_view(a, 2, 0, subok=True), np.broadcast_to(a, (2, 3, 3), subok=True)
+""")
+def test_a_subclass_of_ours_is_kept_where_numpy_keeps_it(line):
+    def results(xp):
+        a = xp.array(X.round()).view(labelled(xp))
+        a.label = "metres"
+        found = eval(f"[{line}]", {"np": xp, "a": a, "X": X.round(), "copy": copy})
+        return [(type(b).__name__, getattr(b, "label", None), b is a, b.tolist()) for b in found]
+
+    assert results(braze) == results(numpy)
+
+
+def test_a_subclass_of_ours_can_override_ufuncs():
+    def calls(xp):
+        seen = []
+
+        class Logged(xp.ndarray):
+            def __array_ufunc__(self, ufunc, method, *inputs, out=(), **kwargs):
+                seen.append((ufunc.__name__, method, len(inputs), len(out), kwargs))
+                plain = [a.view(xp.ndarray) if isinstance(a, Logged) else a for a in inputs]
+                return super().__array_ufunc__(ufunc, method, *plain, **kwargs)
+
+        a = xp.ones((2, 2)).view(Logged)
+        values = [a * 2, xp.sqrt(a), xp.add(1, 1, out=a), xp.add.reduce(a, 1), xp.add.outer(a, 1), numpy.ones(2) - a]
+        return seen, [value.tolist() for value in values]
+
+    assert calls(braze) == calls(numpy)

@@ -34,6 +34,11 @@ static inline bool bz_is_array(PyObject *object)
            (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE) && PyObject_TypeCheck(object, bz_ndarray_type));
 }
 
+static inline bool bz_is_subclassed(PyObject *object)
+{
+    return !Py_IS_TYPE(object, bz_ndarray_type) && !bz_is_scalar(object) && bz_is_array(object);
+}
+
 static inline bz_device *bz_device_of(const bz_array *a) { return a->buffer->device; }
 /* The address of the first element, once the array has been realized. */
 static inline char *bz_data(const bz_array *a) { return a->buffer->data + a->offset; }

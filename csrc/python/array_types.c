@@ -20,12 +20,31 @@ PyObject *bz_host_scalar(bz_array *a)
     return scalar;
 }
 
+PyObject *bz_recast(bz_array *view, PyTypeObject *type, PyObject *parent)
+{
+    if (view == NULL || type == bz_ndarray_type)
+        return (PyObject *)view;
+    BZ_AUTO bz_array *owned = view, *instance = (bz_array *)type->tp_alloc(type, 0);
+    if (instance == NULL)
+        return NULL;
+    instance->buffer = bz_buffer_retain(view->buffer);
+    view->buffer->arrays++;
+    instance->offset = view->offset;
+    instance->dtype = view->dtype;
+    instance->readonly = view->readonly;
+    instance->base = BZ_NEWREF(view->base);
+    if (bz_set_layout(instance, view->ndim, view->shape, view->strides) < 0)
+        return NULL;
+    BZ_AUTO PyObject *done = PyObject_CallMethod((PyObject *)instance, "__array_finalize__", "(O)", parent);
+    return done == NULL ? NULL : Py_NewRef(instance);
+}
+
 static PyObject *get_item(PyObject *self, PyObject *key)
 {
     bz_index index;
     bz_array *result = bz_resolve_index((bz_array *)self, key, &index) < 0 ? NULL : bz_index_get(&index);
     bz_index_clear(&index);
-    return result != NULL && index.is_element ? bz_result(result) : (PyObject *)result;
+    return result != NULL && index.is_element ? bz_result(result) : bz_in_class_of(self, result);
 }
 
 static int set_item(PyObject *self, PyObject *key, PyObject *value)
@@ -53,7 +72,7 @@ static PyObject *get_row(PyObject *self, Py_ssize_t row)
 {
     bz_array *a = (bz_array *)self;
     if (a->ndim > 1 && row >= 0 && row < a->shape[0])
-        return (PyObject *)bz_view(a, row * a->strides[0], a->ndim - 1, a->shape + 1, a->strides + 1);
+        return bz_in_class_of(self, bz_view(a, row * a->strides[0], a->ndim - 1, a->shape + 1, a->strides + 1));
     BZ_AUTO PyObject *key = PyLong_FromSsize_t(row);
     return key == NULL ? NULL : get_item(self, key);
 }

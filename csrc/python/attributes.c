@@ -23,8 +23,8 @@ GETTER(nbytes, PyLong_FromLongLong(bz_itemsize(a->dtype) * a->size))
 GETTER(dtype, Py_NewRef(bz_descr(a->dtype)))
 GETTER(device, bz_device_object(bz_device_of(a)))
 GETTER(base, Py_NewRef(a->base == NULL ? Py_None : (PyObject *)a->base))
-GETTER(transposed, bz_is_scalar(a) ? BZ_NEWREF(a) : bz_transpose(a, NULL))
-GETTER(matrix_transposed, a->ndim >= 2 ? bz_swap_axes(a, a->ndim - 2, a->ndim - 1)
+GETTER(transposed, bz_is_scalar(a) ? Py_NewRef(a) : bz_in_class_of(self, bz_transpose(a, NULL)))
+GETTER(matrix_transposed, a->ndim >= 2 ? bz_in_class_of(self, bz_swap_axes(a, a->ndim - 2, a->ndim - 1))
                                        : BZ_RAISE(PyExc_ValueError, "matrix transpose with ndim < 2 is undefined"))
 GETTER(c_contiguous, PyBool_FromLong(bz_is_c_contiguous(a)))
 GETTER(f_contiguous, PyBool_FromLong(bz_is_f_contiguous(a)))
@@ -74,7 +74,7 @@ static PyObject *get_part(PyObject *self, void *imaginary)
         return Py_NewRef(self);
     else if ((part = bz_full(bz_device_of(a), a->dtype, a->ndim, a->shape, BZ_IN(0))) != NULL)
         part->readonly = true;
-    return bz_is_scalar(a) ? bz_result(part) : (PyObject *)part;
+    return bz_is_scalar(a) ? bz_result(part) : bz_in_class_of(self, part);
 }
 
 static int set_part(PyObject *self, PyObject *value, void *imaginary)

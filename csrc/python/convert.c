@@ -188,8 +188,8 @@ int bz_parse_out(PyObject *object, bz_array **out)
     *out = NULL;
     if (!bz_given(object) || object == Py_Ellipsis)
         return 0;
-    if (PyArray_Check(object))
-        return BZ_FAIL(bz_unsupported, "`out` is a NumPy array");
+    if (PyArray_Check(object) || bz_takes_over(object))
+        return BZ_FAIL(bz_unsupported, "`out` is a %s", Py_TYPE(object)->tp_name);
     if (!bz_is_array(object) || bz_is_scalar(object))
         return BZ_FAIL(PyExc_TypeError, "`out` must be an array, not %s", Py_TYPE(object)->tp_name);
     *out = (bz_array *)object;

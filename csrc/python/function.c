@@ -56,7 +56,7 @@ static int bind_keywords(const function *self, PyObject *const *values, PyObject
         bound[i] = values[k];
     }
     for (int i = 0; i < self->count; i++)
-        bound[i] = bound[i] == no_value ? NULL : bound[i];
+        bound[i] = bound[i] == no_value && !(self->required >> i & 1) ? NULL : bound[i];
     for (int i = 0; self->required >> i != 0; i++)
         if (bound[i] == NULL && self->required >> i & 1)
             return BZ_FAIL(PyExc_TypeError, "%U() missing required argument %R", self->path, self->names[i]);
@@ -68,13 +68,20 @@ static Py_ssize_t total_count(Py_ssize_t count, PyObject *keywords)
     return count + (keywords == NULL ? 0 : PyTuple_GET_SIZE(keywords));
 }
 
-/* NumPy's function, if an argument belongs to another library and NumPy has the function; else None. */
+/* What takes over the call if an argument belongs to another library, or is of a subclass of ours; else None. */
 static PyObject *deputy_for(const function *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
 {
-    bool found = self->body != NULL && count > 0 && bz_takes_over(args[0]);
-    for (Py_ssize_t i = total_count(count, keywords); !found && i-- > 0;)
-        found = !Py_IS_TYPE(args[i], bz_ndarray_type) && bz_overrides_functions(args[i]);
-    return found ? bz_call_python("braze._fallback", "deputy", "(O)", self->path) : Py_NewRef(Py_None);
+    bool foreign = self->body != NULL && count > 0 && bz_takes_over(args[0]), subclassed = false;
+    for (Py_ssize_t i = total_count(count, keywords); i-- > 0;) {
+        if (!Py_IS_TYPE(args[i], bz_ndarray_type)) {
+            foreign = foreign || bz_overrides_functions(args[i]);
+            subclassed |= bz_is_subclassed(args[i]);
+        }
+    }
+    if (foreign)
+        return bz_call_python("braze._fallback", "deputy", "(O)", self->path);
+    return subclassed ? bz_call_python("braze._array.subclasses", "for_function", "(OO)", self, self->path)
+                      : Py_NewRef(Py_None);
 }
 
 static PyObject *call_routine(PyObject *callable, PyObject *const *args, size_t flags, PyObject *keywords)

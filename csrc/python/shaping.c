@@ -97,7 +97,7 @@ static PyObject *transpose(PyObject *const *args)
     int axes[BZ_MAXDIMS];
     BZ_AUTO bz_array *a = bz_as_viewable(args[0]);
     if (a == NULL || !bz_given(args[1]))
-        return (PyObject *)bz_transpose(a, NULL);
+        return bz_is_scalar(args[0]) ? Py_NewRef(args[0]) : (PyObject *)bz_transpose(a, NULL);
     if (bz_parse_shape(args[1], &given) < 0)
         return NULL;
     if (given.ndim != a->ndim)
@@ -206,22 +206,6 @@ static bool is_array_class(PyObject *object)
     return bz_given(object) && PyType_Check(object) && PyType_IsSubtype((PyTypeObject *)object, bz_ndarray_type);
 }
 
-/* Steals `view`, and gives it again as an instance of a subclass. */
-static PyObject *as_instance_of(PyTypeObject *type, bz_array *view)
-{
-    BZ_AUTO bz_array *owned = view;
-    BZ_AUTO bz_array *instance = view == NULL ? NULL : (bz_array *)type->tp_alloc(type, 0);
-    if (instance == NULL)
-        return NULL;
-    instance->buffer = bz_buffer_retain(view->buffer);
-    view->buffer->arrays++;
-    instance->offset = view->offset;
-    instance->dtype = view->dtype;
-    instance->readonly = view->readonly;
-    instance->base = BZ_NEWREF(view->base);
-    return bz_set_layout(instance, view->ndim, view->shape, view->strides) < 0 ? NULL : Py_NewRef(instance);
-}
-
 static PyObject *view_method(PyObject *const *args)
 {
     PyObject *type = is_array_class(args[1]) ? args[1] : args[2];
@@ -236,9 +220,17 @@ static PyObject *view_method(PyObject *const *args)
         return NULL;
     view->dtype = dtype;
     bz_array *checked = (bz_array *)checked_view(BZ_NEWREF(view), bz_unsupported);
-    if (bz_given(type) && type != (PyObject *)bz_ndarray_type)
-        return as_instance_of((PyTypeObject *)type, checked);
-    return bz_is_scalar(args[0]) ? bz_result(checked) : (PyObject *)checked;
+    if (!bz_given(type))
+        return bz_is_scalar(args[0]) ? bz_result(checked) : bz_in_class_of(args[0], checked);
+    return bz_recast(checked, (PyTypeObject *)type, args[0]);
+}
+
+static PyObject *recast(PyObject *const *args)
+{
+    if (!is_array_class(args[1]))
+        return BZ_RAISE(PyExc_TypeError, "%R is no subclass of braze.ndarray", args[1]);
+    BZ_AUTO bz_array *a = bz_as_viewable(args[0]);
+    return a == NULL ? NULL : bz_recast(bz_view(a, 0, a->ndim, a->shape, a->strides), (PyTypeObject *)args[1], args[2]);
 }
 
 static PyObject *memory_of(PyObject *const *args)
@@ -256,6 +248,7 @@ static const bz_function_def functions[] = {
     {"broadcast_to(array, shape, subok=False)", broadcast_to, "A read-only view that repeats `array` to fill `shape`."},
     {"strided_view(a, shape, strides, shift=0)", strided_view,
      "A view with any strides, from `shift` bytes after the first element, within the memory that `a` is in."},
+    {"recast(a, cls, parent)", recast, "A view of `a` in the class `cls`, whose __array_finalize__ sees `parent`."},
     {"memory_of(a)", memory_of, "A number that identifies the memory of `a`, and the offset of its first element."},
     {"ndarray.reshape(self, /, *shape, order='C', copy=None)", reshape_method, "The same elements in a new shape."},
     {"ndarray.flatten(self, /, order='C')", flatten, "A copy of the elements along one axis."},

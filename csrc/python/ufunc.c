@@ -65,6 +65,7 @@ static int read_keyword(const bz_op_info *op, PyObject *keyword, PyObject *value
                                        : BZ_FAIL(PyExc_TypeError, "'out' was given by position and by keyword");
     if (strcmp(name, "dtype") == 0)
         return read_dtype(op, value, given);
+    name = strcmp(name, "sig") == 0 ? "signature" : name;
     if (strcmp(name, "casting") == 0 || strcmp(name, "signature") == 0)
         return value == Py_None ? 0 : set_typing(given, name, value);
     if (strcmp(name, "order") == 0)
@@ -167,6 +168,12 @@ static PyObject *recover(bz_op op, PyObject *const *args, Py_ssize_t count, PyOb
 
 PyObject *bz_run_ufunc(bz_op op, PyObject *const *inputs, PyObject *out)
 {
+    const int count = bz_ops[op].inputs;
+    if (bz_is_subclassed(inputs[0]) || bz_is_subclassed(inputs[count - 1])) {
+        BZ_AUTO PyObject *ufunc = bz_import("braze", bz_ops[op].name);
+        PyObject *args[] = {inputs[0], count == 2 ? inputs[1] : out, out};
+        return ufunc == NULL ? NULL : PyObject_Vectorcall(ufunc, args, count + (out != NULL), NULL);
+    }
     return run(op, inputs, &(options){.outs = {(bz_array *)out}, .order = NPY_KEEPORDER});
 }
 
@@ -193,6 +200,12 @@ static PyObject *call(PyObject *self, PyObject *const *args, size_t flags, PyObj
 {
     const bz_op op = ((bz_ufunc *)self)->op;
     const Py_ssize_t count = PyVectorcall_NARGS(flags);
+    for (Py_ssize_t i = count + (keywords == NULL ? 0 : PyTuple_GET_SIZE(keywords)); i-- > 0;) {
+        if (bz_is_subclassed(args[i])) {
+            BZ_AUTO PyObject *deputy = bz_call_python("braze._array.subclasses", "for_ufunc", "(O)", self);
+            return deputy == NULL ? NULL : PyObject_Vectorcall(deputy, args, flags, keywords);
+        }
+    }
     options given = {.order = NPY_KEEPORDER};
     PyObject *result = read_options(&bz_ops[op], args, count, keywords, &given) < 0 ? NULL : run(op, args, &given);
     Py_XDECREF(given.typing);
@@ -224,8 +237,9 @@ static PyObject *reduce_to_name(PyObject *self, PyObject *unused)
         name, get_fact, NULL, NULL, name \
     }
 static PyGetSetDef attributes[] = {
-    FACT("nin"),       FACT("nout"),           FACT("nargs"),    FACT("ntypes"),  FACT("types"), FACT("identity"),
-    FACT("signature"), FACT("resolve_dtypes"), FACT("__name__"), FACT("__doc__"), {0},
+    FACT("nin"),      FACT("nout"),     FACT("nargs"),         FACT("ntypes"),
+    FACT("types"),    FACT("identity"), FACT("signature"),     FACT("resolve_dtypes"),
+    FACT("__name__"), FACT("__doc__"),  FACT("__signature__"), {0},
 };
 static PyMethodDef methods[] = {{"__reduce__", reduce_to_name, METH_NOARGS, NULL}, {0}};
 static PyMemberDef members[] = {

@@ -33,4 +33,4 @@ def construct(cls: type, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -
         array = _allocate(*args, **kwargs or {})
     except _core.Unsupported as error:
         return stand_in("ndarray", str(error))(*args, **kwargs or {})
-    return array if cls is _core.ndarray else array.view(cls)
+    return array if cls is _core.ndarray else _core.recast(array, cls, None)

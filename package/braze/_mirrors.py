@@ -16,6 +16,7 @@ from braze._fallback import StandIn
 
 # These compute nothing, so they serve as they are.
 _SHARED_MODULES = {"core", "ctypeslib", "dtypes", "exceptions", "f2py", "typing", "version"}
+_WELL_KNOWN = {"_CopyMode", "_NoValue"}  # private, but libraries use them
 _SHARED_FUNCTIONS = {"isfortran", "test", "typename"}
 
 
@@ -60,7 +61,7 @@ def top_level_names() -> list[str]:
 @functools.cache
 def attribute(module: str, name: str) -> Any:
     """What stands for `name` in braze's `module`: a stand-in for a function, and a class or constant as it is."""
-    if name.startswith("_"):
+    if name.startswith("_") and name not in _WELL_KNOWN:
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
     value = getattr(_original(module), name)  # NumPy's error says what has replaced a name that is gone
     if inspect.ismodule(value) and value.__name__.startswith("numpy.") and "._" not in value.__name__:

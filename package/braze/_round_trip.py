@@ -14,7 +14,7 @@ def fits_a_device(dtype: numpy.dtype) -> bool:
     return dtype.char in "?bhilqBHILQefdFD" and dtype.isnative
 
 
-def _map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
+def map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
     """A container in which nothing is converted stays the same object, so that a callee can still change it."""
     kind = type(value)
     if kind is dict:
@@ -23,7 +23,7 @@ def _map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
         keys, items = None, value
     else:
         return convert(value)
-    converted = [_map_leaves(convert, item) for item in items]
+    converted = [map_leaves(convert, item) for item in items]
     if all(new is old for new, old in zip(converted, items, strict=True)):
         return value
     return getattr(kind, "_make", kind)(converted if keys is None else zip(keys, converted, strict=True))
@@ -40,11 +40,11 @@ class RoundTrip:
 
     def to_host(self, value: Any) -> Any:
         """`value` with NumPy's arrays, scalars and ufuncs in place of braze's, at any depth."""
-        return _map_leaves(self._download, value)
+        return map_leaves(self._download, value)
 
     def to_device(self, value: Any) -> Any:
         """`value` with its plain numeric arrays on the device that the arguments came from."""
-        return _map_leaves(self._upload, value)
+        return map_leaves(self._upload, value)
 
     def source_of(self, value: Any) -> Any:
         """The argument that `value` is a copy of, or else `value`."""
@@ -87,4 +87,4 @@ def on_host(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     trip = RoundTrip(tracks_changes=True)
     result = function(*trip.to_host(args), **trip.to_host(kwargs))
     trip.write_back()
-    return _map_leaves(trip.source_of, result)
+    return map_leaves(trip.source_of, result)

@@ -36,11 +36,15 @@ def _counterpart(function: Any) -> Callable[..., Any]:
 
 @functools.cache
 def _ufunc_counterpart(ufunc: numpy.ufunc, method: str) -> Callable[..., Any] | None:
-    """None for a ufunc that is not NumPy's."""
-    if getattr(numpy, ufunc.__name__, None) is not ufunc:
+    """None for a ufunc that is neither NumPy's nor, from a subclass's `super()`, braze's."""
+    if isinstance(ufunc, numpy.ufunc) and getattr(numpy, ufunc.__name__, None) is not ufunc:
         return None
-    own = getattr(braze, ufunc.__name__)
+    own = getattr(braze, ufunc.__name__) if isinstance(ufunc, numpy.ufunc) else ufunc
     return own if method == "__call__" else getattr(own, method, None)
+
+
+def _is_special(operand: Any) -> bool:
+    return isinstance(operand, _core.ndarray) or _core.takes_over(operand)
 
 
 @extends(_core.array_base)
@@ -56,9 +60,14 @@ class _Common:
         if own is not None and not kwargs and method == "__call__" and _ORDINARY_TYPES.issuperset(map(type, inputs)):
             return own(*inputs)  # such as `numpy.float32(2) * a`, which a loop may well hold
         outs = kwargs.get("out", ())
-        others = [type(operand) for operand in (*inputs, *outs) if _core.takes_over(operand)]
-        if any(getattr(kind, "__array_ufunc__", _NO_OVERRIDE) is not _NO_OVERRIDE for kind in others):
+        defaults = _NO_OVERRIDE, _core.array_base.__array_ufunc__
+        if any(
+            getattr(type(a), "__array_ufunc__", _NO_OVERRIDE) not in defaults
+            for a in (*inputs, *outs)
+            if _is_special(a)
+        ):
             return NotImplemented
+        others = any(map(_core.takes_over, (*inputs, *outs)))
         targets = inputs[:1] if method == "at" else outs
         if own is not None and not others and not any(isinstance(target, numpy.ndarray) for target in targets):
             return own(*inputs, **kwargs)

@@ -169,9 +169,7 @@ class _Common:
 
     def __copy__(self: Any) -> Any:
         duplicate = self.copy("K")
-        if type(duplicate) is not type(self):
-            duplicate = duplicate.view(type(self))
-            getattr(duplicate, "__dict__", {}).update(getattr(self, "__dict__", {}))
+        getattr(duplicate, "__dict__", {}).update(getattr(self, "__dict__", {}))
         return duplicate
 
     def __deepcopy__(self: Any, memo: dict[int, Any]) -> Any:
@@ -183,9 +181,9 @@ class _Common:
 
 @extends(ndarray)
 class _Array:
-    def dot(self: Any, other: Any, /, out: Any = None) -> Any:
-        """The dot product with `other`."""
-        return braze.dot(self, other, out)
+    def dot(self: Any, /, b: Any, out: Any = None) -> Any:
+        """The dot product with `b`."""
+        return braze.dot(self, b, out)
 
     def fill(self: Any, /, value: Any) -> None:
         """Set every element to one value."""
@@ -217,6 +215,8 @@ class _Array:
         if resized.size == self.size:
             _core.take_over(self, self.reshape(resized.shape, order=order), False)
             return
+        if not self._writeable:
+            raise ValueError("cannot resize a read-only array")
         if self.base is not None:
             raise ValueError("cannot resize this array: it does not own its data")
         kept = min(self.size, resized.size)
@@ -233,6 +233,14 @@ class _Array:
             raise ValueError("setflags: a device array is always aligned, and never a write-back copy")
         if write is not None:
             self._writeable = write
+
+    def __array_finalize__(self: Any, obj: Any, /) -> None:
+        """For subclasses: called on each new instance with the array that it comes from, or None."""
+
+    def __array_wrap__(self: Any, array: Any, context: Any = None, return_scalar: bool = False, /) -> Any:
+        """For subclasses: a result in the class of this array."""
+        result = _core.recast(array, type(self), self)
+        return result[()] if return_scalar and result.ndim == 0 and type(self) is ndarray else result
 
     def __bytes__(self: Any) -> bytes:
         return bytes(self.get())

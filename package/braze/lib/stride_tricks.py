@@ -24,14 +24,14 @@ def as_strided(
     check_bounds: bool | None = None,
 ) -> _core.ndarray:
     """A view with any shape and strides. One that leaves the memory of `x` is always refused."""
-    x = _core.as_array(x)
+    given, x = x, _core.as_array(x)
     shape = x.shape if shape is None else tuple(shape)
     if strides is None:
         strides = _core.empty_like(x, order="C", shape=shape).strides if x._c_contiguous else x.strides
     view = _core.strided_view(x, shape, tuple(strides))
     if not writeable:
         view._writeable = False
-    return view.view(type(x)) if subok else view
+    return _core.recast(view, type(given), given) if subok and isinstance(given, _core.ndarray) else view
 
 
 @routine
@@ -39,7 +39,7 @@ def sliding_window_view(
     x: Any, window_shape: Any, axis: Any = None, *, subok: bool = False, writeable: bool = False
 ) -> _core.ndarray:
     """A view of every window of `window_shape` along the given axes. The window's own axes come last."""
-    x, window_shape = _core.as_array(x), on_host(window_shape)
+    given, x, window_shape = x, _core.as_array(x), on_host(window_shape)
     window = tuple(map(operator.index, window_shape if numpy.iterable(window_shape) else [window_shape]))
     axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim, allow_duplicate=True)
     if len(window) != len(axes):
@@ -49,4 +49,10 @@ def sliding_window_view(
         if not 0 <= length <= shape[own]:
             raise ValueError(f"sliding_window_view: a window of {length} does not fit an axis of length {shape[own]}")
         shape[own] -= length - 1
-    return as_strided(x, (*shape, *window), (*strides, *(strides[own] for own in axes)), subok, writeable)
+    return as_strided(
+        given if isinstance(given, _core.ndarray) else x,
+        (*shape, *window),
+        (*strides, *(strides[own] for own in axes)),
+        subok,
+        writeable,
+    )

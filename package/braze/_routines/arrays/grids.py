@@ -10,7 +10,7 @@ from braze import _core
 from braze._core import as_array, ndarray
 from braze._fallback import routine, stand_in
 from braze._routines.arrays.arguments import NUMBERS, as_arrays, device_among, device_dtype, on_host, promoted
-from braze._routines.arrays.axes import moveaxis
+from braze._routines.arrays.axes import broadcast_arrays, moveaxis
 from braze._routines.arrays.joining import concatenate, stack
 from braze._routines.arrays.progressions import arange
 from braze._routines.arrays.ranges import linspace
@@ -32,7 +32,7 @@ def meshgrid(*xi: Any, copy: bool = True, sparse: bool = False, indexing: str = 
     if indexing == "xy" and len(grids) > 1:
         grids[:2], shape[:2] = [_core.swapaxes(grid, 0, 1) for grid in grids[:2]], shape[1::-1]
     if not sparse:
-        grids = [_core.broadcast_to(grid, shape) for grid in grids]
+        grids = [_core.broadcast_to(grid, shape) for grid in grids] if copy else list(broadcast_arrays(*grids))
     return tuple(grid.copy() if copy else grid for grid in grids)
 
 

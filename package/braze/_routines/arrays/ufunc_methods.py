@@ -9,7 +9,6 @@ import numpy
 import braze
 from braze import _core
 from braze._core import array_base, as_array, get_unchecked, ndarray, ufuncs
-from braze._fallback import stand_in
 from braze._routines.arrays.arguments import (
     NUMBERS,
     WEAK_NUMBERS,
@@ -45,16 +44,9 @@ def _operand(value: Any, device: Any) -> Any:
 
 
 def _method(function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(function)
-    def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return function(self, *args, **kwargs)
-        except _core.Unsupported as error:
-            reason = str(error)
-        return stand_in(f"{self.__name__}.{function.__name__}", reason)(*args, **kwargs)
-
-    setattr(_core.ufunc, function.__name__, call)
-    return call
+    method = functools.update_wrapper(_core.routine(f"ufunc.{function.__name__}", function), function)
+    setattr(_core.ufunc, function.__name__, method)
+    return method
 
 
 @_method

@@ -44,6 +44,7 @@ def minmax(
     a, options = as_array(a), given(keepdims=keepdims, where=where)
     if out is not None and not isinstance(out, tuple):
         raise TypeError(f"minmax: 'out' must be a tuple of arrays, not {type(out).__name__}")
+    a = a if out is None else a.copy("K")  # the first output may be part of it
     (low, high), (first, second) = initial if isinstance(initial, tuple) else (initial, initial), out or (None, None)
     return (
         _core.min(a, axis, first, **options, **given(initial=low)),

@@ -55,7 +55,7 @@ def _cross_validated_width(a: ndarray, span: Any, spaced: Callable[[int], Any]) 
         squares[count - 1] = _core.sum((_core.tally(a, beside(a, spaced(count))) / a.size) ** 2)
     best = int(counts[numpy.argmin((2 - (a.size + 1) * squares.get()) / (span / counts))])
     if best == len(counts):
-        warnings.warn(f"The number of bins estimated may be suboptimal: only {best} were tried", RuntimeWarning, 6)
+        warnings.warn(f"The number of bins estimated may be suboptimal: only {best} were tried", RuntimeWarning, 5)
     return span / best
 
 
@@ -102,7 +102,7 @@ def read_histogram(name: str, a: Any, bins: Any, range: Any, weights: Any) -> tu
     if given and given[0].shape != a.shape:
         raise ValueError(f"{name}: weights should have the same shape as a, {a.shape}, not {given[0].shape}")
     if a.dtype == bool:
-        warnings.warn(f"{name}: Converting input from bool to uint8", RuntimeWarning, 4)
+        warnings.warn(f"{name}: Converting input from bool to uint8", RuntimeWarning, 3)
         a = a.astype("uint8")
     a, bins, range = a.reshape(-1), host_values(bins), host_values(range)
     measured = range is None and a.size > 0 and numpy.ndim(bins) == 0

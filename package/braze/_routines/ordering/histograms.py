@@ -86,7 +86,7 @@ def _totals(a: ndarray, edges: ndarray, weights: Any, needs_integers: bool) -> n
 
 
 def _widths(edges: ndarray) -> ndarray:
-    return edges[1:] - edges[:-1]
+    return edges[1:] != edges[:-1] if edges.dtype == bool else edges[1:] - edges[:-1]
 
 
 @routine

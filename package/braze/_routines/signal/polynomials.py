@@ -205,7 +205,7 @@ def polyfit(x: Any, y: Any, deg: Any, rcond: Any = None, full: bool = False, w: 
     if full:
         return p, residuals, rank, singular_values, rcond
     if rank != columns:
-        warnings.warn("Polyfit may be poorly conditioned", numpy.exceptions.RankWarning, stacklevel=3)
+        warnings.warn("Polyfit may be poorly conditioned", numpy.exceptions.RankWarning, stacklevel=2)
     if not cov:
         return p
     covariance = braze.linalg.inv(design.T @ design) / (norms[:, None] * norms)
