@@ -20,6 +20,8 @@ if EMULATES:
 
 def pytest_addoption(parser):
     parser.addoption("--emulate-all", action="store_true", help="with no GPU, run every test on the emulator too")
+    parser.addoption("--huge", action="store_true", help="run the tests that need 64 GB of GPU memory")
+    parser.addoption("--no-pool", action="store_true", help="allocate each array by itself, for a memory checker")
 
 
 def pytest_generate_tests(metafunc):
@@ -32,12 +34,16 @@ def pytest_generate_tests(metafunc):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not HAS_GPU:
         pytest.skip("needs a GPU")
+    if item.get_closest_marker("huge") and not item.config.getoption("huge"):
+        pytest.skip("needs --huge")
 
 
 @pytest.fixture(autouse=True)
 def device(request):
     """The default device during the test."""
     with braze.Device(getattr(request, "param", None)) as entered:
+        if request.config.getoption("no_pool"):
+            braze.limit_memory(cached=0)
         yield entered
 
 

@@ -6,6 +6,7 @@ bits however it is deferred, fused or compiled.
 """
 
 import contextlib
+import gc
 import random
 import warnings
 
@@ -346,13 +347,36 @@ def configured(**settings):
         _core.configure(**before)
 
 
+def run_short_of_memory(lines, names, room):
+    """A statement that raises MemoryError must have changed nothing, and so is run again with enough."""
+    limit = braze.memory_info().used + room
+    before = braze.limit_memory(limit)
+    gc.disable()  # or each failure would collect
+    try:
+        for line in lines:
+            try:
+                exec(line, names)
+            except MemoryError:
+                braze.limit_memory(**before)
+                exec(line, names)
+                braze.limit_memory(limit)
+    finally:
+        braze.limit_memory(**before)
+        gc.enable()
+
+
 def check_program(recipe, shapes, compiles=False):
     """Returns the program's text, which a failure has as a note."""
     draw = random.Random(str(recipe[0]))
     writer = Writer(
         draw.choice(shapes), draw.choices([*DTYPES, "float32", "float64", "int64"], k=draw.choice([1, 2, 4]))
     )
-    modes = [{}, {"fuse": False}, {"tape_limit": draw.randrange(1, 9)}] + [{"compile_after": 0}] * compiles
+    modes = [
+        {},
+        {"fuse": False},
+        {"tape_limit": draw.randrange(1, 9)},
+        {"compile_after": 0} if compiles else "short of memory",
+    ]
     mode = "one statement at a time"
     try:
         with configured(compile_after=NEVER), numpy.errstate(all="ignore"), warnings.catch_warnings():
@@ -365,8 +389,11 @@ def check_program(recipe, shapes, compiles=False):
             code = compile(text, "<program>", "exec")
             for mode in modes:
                 names = namespace(braze)
-                with configured(**mode):
-                    exec(code, names)
+                if mode == "short of memory":
+                    run_short_of_memory(writer.lines, names, draw.randrange(24 * numpy.prod(writer.shape)))
+                else:
+                    with configured(**mode):
+                        exec(code, names)
                 differing = [n for n, bits in enumerate(names["seen"]) if bits != writer.ours["seen"][n]]
                 assert not differing, f"these calls of see() saw other bits: {differing}"
                 names.clear()

@@ -32,8 +32,14 @@ bz_buffer *bz_buffer_new(bz_device *device, size_t nbytes)
 int bz_buffer_allocate(bz_buffer *buffer)
 {
     if (buffer->data == NULL)
-        buffer->data = bz_pool_take(buffer->device, buffer->nbytes);
+        buffer->data = bz_pool_take(buffer->device, buffer->nbytes, &buffer->capacity);
     return buffer->data == NULL ? -1 : 0;
+}
+
+void bz_buffer_deallocate(bz_buffer *buffer)
+{
+    bz_pool_give(buffer->device, buffer->data, buffer->capacity);
+    buffer->data = NULL;
 }
 
 bz_buffer *bz_buffer_allocated(bz_device *device, size_t nbytes)
@@ -73,7 +79,7 @@ void bz_buffer_destroy(bz_buffer *buffer)
         return;
     }
     if (buffer->owner == NULL && buffer->data != NULL)
-        bz_pool_give(buffer->device, buffer->data, buffer->nbytes);
+        bz_buffer_deallocate(buffer);
     recycle(buffer);
 }
 

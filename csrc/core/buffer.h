@@ -13,7 +13,7 @@ typedef struct {
 typedef struct bz_buffer {
     bz_device *device;
     char *data;
-    size_t nbytes;
+    size_t nbytes, capacity;
     int references;       /* of every kind, the next three included */
     int arrays;           /* that can show it to a user */
     int readers, writers; /* operands on the tape */
@@ -31,6 +31,9 @@ bz_buffer *bz_buffer_allocated(bz_device *device, size_t nbytes);
 bz_buffer *bz_buffer_wrap(bz_device *device, void *data, size_t nbytes, PyObject *owner);
 /* Gives the buffer memory if it has none. Needs the device's lock. */
 int bz_buffer_allocate(bz_buffer *buffer);
+
+/* Takes back memory from the pool that nothing has used yet. */
+void bz_buffer_deallocate(bz_buffer *buffer);
 
 void bz_buffer_destroy(bz_buffer *buffer);
 /* Drops the foreign owners of buffers that died under a lock, where their finalisers must not run. */

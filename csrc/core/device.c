@@ -1,12 +1,13 @@
 #include "core/device.h"
 
 #include "core/buffer.h"
+#include "core/errors.h"
 
 int bz_device_init(bz_device *device, const bz_backend *backend, int ordinal, size_t total_bytes)
 {
     device->backend = backend;
     device->ordinal = ordinal;
-    device->total_bytes = total_bytes;
+    device->pool.limit = device->total_bytes = total_bytes;
     PyOS_snprintf(device->name, sizeof device->name, ordinal < 0 ? "cpu" : "cuda:%d", ordinal);
     pthread_mutex_init(&device->mutex, NULL);
     device->counting = bz_buffer_new(device, 0);
@@ -21,6 +22,9 @@ int bz_device_lock(bz_device *device)
         return 0;
     }
     if (pthread_mutex_trylock(&device->mutex) != 0) {
+        /* Python has stopped its daemon threads by then, wherever they were. */
+        if (!Py_IsInitialized())
+            return BZ_FAIL(PyExc_RuntimeError, "Python is exiting, and another thread was using %s", device->name);
         PyThreadState *thread = PyEval_SaveThread();
         pthread_mutex_lock(&device->mutex);
         PyEval_RestoreThread(thread);

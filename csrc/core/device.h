@@ -17,6 +17,8 @@ enum {
     BZ_FUSE_PHASES = 2,   /* formulas that broadcast its result back over those axes */
 };
 
+enum { BZ_HALF_DONE = -2 };
+
 /* Slots are called with the GIL and, except `release`, the device's lock. They let the GIL go to wait.
  * Work may run after a slot returns, but always in the order of the calls. */
 typedef struct {
@@ -26,14 +28,17 @@ typedef struct {
     void *(*allocate)(bz_device *device, size_t nbytes);
     void (*release)(bz_device *device, void *data);
     size_t (*free_bytes)(bz_device *device);
+    void (*forget_plans)(bz_device *device); /* optional: frees what libraries keep outside the pool */
     /* Both have finished with the host memory when they return. */
     int (*upload)(bz_device *device, void *to, const void *from, size_t nbytes);
     int (*download)(bz_device *device, void *to, const void *from, size_t nbytes);
-    /* Waits for all work, and reports its faults. */
+    /* Waits for all work, and reports its faults. Signal handlers run meanwhile, and may use the device. */
     int (*wait)(bz_device *device);
     unsigned (*fusions)(const bz_device *device, const struct bz_fold *fold);
-    /* May rearrange the kernel, and may hold it back until `submit`. On failure nothing of it has run. */
+    /* May rearrange the kernel, and may hold it back until `submit`. After -1 the kernel can be run again, and
+     * after BZ_HALF_DONE it cannot. InterruptedError means that it gave way to Ctrl-C. */
     int (*run)(bz_device *device, struct bz_kernel *kernel);
+    /* On failure the kernels are still held back. */
     int (*submit)(bz_device *device);
     bool goes_in_order; /* scans, products and scatters along one axis take its elements one after another */
 
@@ -53,6 +58,8 @@ typedef struct {
     int length;
     int set_aside; /* records that the last flush could not run */
     bool flushing;
+    bool spoiled;   /* some record has been, so a flush has to look */
+    bool held_back; /* the device failed to submit kernels whose records are gone */
 } bz_tape;
 
 typedef struct {

@@ -45,6 +45,15 @@ void bz_name_error(const char *name)
     bz_restore_error(error);
 }
 
+int bz_notice_ctrl_c(void)
+{
+    if (!PyOS_InterruptOccurred())
+        return 0;
+    PyErr_SetInterrupt();
+    PyErr_SetNone(PyExc_InterruptedError);
+    return -1;
+}
+
 PyObject *bz_take_error(void)
 {
     BZ_AUTO PyObject *kind = NULL, *traceback = NULL;

@@ -23,6 +23,9 @@ PyObject *bz_import(const char *module, const char *name);
 /* Calls module.name(*arguments); `format` builds the tuple, as in Py_BuildValue("(...)"). */
 PyObject *bz_call_python(const char *module, const char *name, const char *format, ...);
 
+/* Raises InterruptedError if Ctrl-C has been pressed. Its handler is not run, and stays due. */
+int bz_notice_ctrl_c(void);
+
 /* Clears the exception being raised and returns it; NULL if there is none. */
 PyObject *bz_take_error(void);
 /* Raises `error` in place of any other, and steals it. NULL changes nothing. */

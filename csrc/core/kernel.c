@@ -79,6 +79,19 @@ void bz_kernel_arrange(bz_kernel *kernel, const int *order, bz_axes folded)
     kernel->span = kernel->fold.folded = bz_product(ndim - kernel->kept_ndim, dims + kernel->kept_ndim);
 }
 
+bool bz_kernel_is_repeatable(const bz_kernel *kernel)
+{
+    for (int i = 0; i < kernel->operand_count; i++) {
+        const bz_operand *target = &kernel->operands[i];
+        for (int j = 0; j < kernel->operand_count && target->written; j++) {
+            const bz_operand *source = &kernel->operands[j];
+            if (source->read && (source->buffer == target->buffer || target->buffer->exported))
+                return false;
+        }
+    }
+    return !kernel->scatters;
+}
+
 int bz_kernel_assign_registers(const bz_kernel *kernel, uint16_t *registers)
 {
     int16_t last_use[BZ_MAX_INSTRUCTIONS];

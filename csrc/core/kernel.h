@@ -99,6 +99,9 @@ static inline int bz_kernel_add_constant(bz_kernel *kernel, const bz_value *valu
 /* Sorts the axes into kept and folded, each in `order`, and merges neighbours that every operand allows. */
 void bz_kernel_arrange(bz_kernel *kernel, const int *order, bz_axes folded);
 
+/* False if the kernel writes to a buffer that it reads, so that a second run could differ from the first. */
+bool bz_kernel_is_repeatable(const bz_kernel *kernel);
+
 /* Gives each value a register and returns their number. A result never shares one with its arguments,
  * and a reduction keeps its own throughout. */
 int bz_kernel_assign_registers(const bz_kernel *kernel, uint16_t *registers);

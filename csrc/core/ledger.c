@@ -1,8 +1,7 @@
 #include "core/ledger.h"
 
-#include <time.h>
-
 #include "core/errors.h"
+#include "core/threads.h"
 
 PyObject *bz_accountant;
 _Thread_local bz_account *bz_running_account;
@@ -35,19 +34,12 @@ int bz_charge_routine(int count, bz_array *const *arrays)
     return 0;
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 int bz_start_stopwatch(bz_stopwatch *watch, bz_column column)
 {
     if (bz_find_account(&watch->account) < 0)
         return -1;
     watch->column = column;
-    watch->start = watch->account == NULL ? 0 : nanoseconds();
+    watch->start = watch->account == NULL ? 0 : bz_nanoseconds();
     return 0;
 }
 
@@ -55,6 +47,6 @@ void bz_stop_stopwatch(const bz_stopwatch *watch)
 {
     if (watch->account != NULL) {
         bz_charge(watch->account, watch->column, 1);
-        bz_charge(watch->account, watch->column + 1, nanoseconds() - watch->start);
+        bz_charge(watch->account, watch->column + 1, bz_nanoseconds() - watch->start);
     }
 }

@@ -18,35 +18,58 @@ static size_t bytes_of(int bin)
     return ((size_t)(bin - shift * BZ_BINS_PER_DOUBLING + 1) << shift) * GRANULE;
 }
 
+static size_t room_below_limit(const bz_pool *pool)
+{
+    return pool->limit > pool->used_bytes ? pool->limit - pool->used_bytes : 0;
+}
+
+static void *allocate(bz_device *device, size_t nbytes)
+{
+    const size_t room = room_below_limit(&device->pool);
+    if (nbytes > room)
+        return NULL;
+    if (device->pool.idle_bytes > room - nbytes)
+        bz_pool_trim(device, room - nbytes);
+    return device->backend->allocate(device, nbytes);
+}
+
 static void *take_new(bz_device *device, size_t nbytes)
 {
-    const bz_backend *backend = device->backend;
-    void *data = nbytes > device->total_bytes ? NULL : backend->allocate(device, nbytes);
-    if (data == NULL && !PyErr_Occurred() && nbytes <= device->total_bytes) {
-        if (backend->submit(device) < 0)
+    void *data = allocate(device, nbytes);
+    /* Garbage is dear to collect, and a record that has been set aside is tried at every flush. */
+    const int remedies = nbytes > device->total_bytes ? 0 : device->tape.flushing && device->tape.set_aside > 0 ? 1 : 2;
+    for (int remedy = 0; remedy < remedies && data == NULL; remedy++) {
+        if (PyErr_Occurred() || device->backend->submit(device) < 0)
             return NULL;
-        bz_pool_trim(device, 0);
-        data = backend->allocate(device, nbytes);
+        if (remedy > 0)
+            PyGC_Collect();
+        bz_empty_caches(device);
+        data = allocate(device, nbytes);
     }
     if (data == NULL && !PyErr_Occurred())
         PyErr_Format(PyExc_MemoryError, "cannot allocate %zu bytes on %s, which has %zu bytes free", nbytes,
-                     device->name, backend->free_bytes(device));
+                     device->name, bz_free_bytes(device));
     return data;
 }
 
-void *bz_pool_take(bz_device *device, size_t nbytes)
+void *bz_pool_take(bz_device *device, size_t nbytes, size_t *capacity)
 {
     bz_pool *pool = &device->pool;
     const int index = bin_of(nbytes);
-    const size_t size = bytes_of(index);
+    size_t size = bytes_of(index);
     bz_bin *bin = &pool->bins[index];
     void *data;
     if (bin->count > 0) {
         data = bin->blocks[--bin->count];
         pool->idle_bytes -= size;
-    } else if ((data = take_new(device, size)) == NULL) {
-        return NULL;
+    } else {
+        /* Rounding up serves only a block that can be cached, and must not be why one does not fit. */
+        if (size > pool->idle_limit || size > room_below_limit(pool))
+            size = nbytes == 0 ? 1 : nbytes;
+        if ((data = take_new(device, size)) == NULL)
+            return NULL;
     }
+    *capacity = size;
     pool->used_bytes += size;
     if (pool->used_bytes > pool->peak_bytes)
         pool->peak_bytes = pool->used_bytes;
@@ -66,14 +89,14 @@ static bool make_room(bz_bin *bin)
     return true;
 }
 
-void bz_pool_give(bz_device *device, void *data, size_t nbytes)
+void bz_pool_give(bz_device *device, void *data, size_t capacity)
 {
     bz_pool *pool = &device->pool;
-    const int index = bin_of(nbytes);
+    const int index = bin_of(capacity);
     const size_t size = bytes_of(index);
     bz_bin *bin = &pool->bins[index];
-    pool->used_bytes -= size;
-    if (size > pool->idle_limit || !make_room(bin)) {
+    pool->used_bytes -= capacity;
+    if (capacity != size || size > pool->idle_limit || !make_room(bin)) {
         device->backend->release(device, data);
         return;
     }
@@ -94,4 +117,18 @@ void bz_pool_trim(bz_device *device, size_t keep)
             pool->idle_bytes -= bytes_of(index);
         }
     }
+}
+
+void bz_empty_caches(bz_device *device)
+{
+    bz_pool_trim(device, 0);
+    if (device->backend->forget_plans != NULL)
+        device->backend->forget_plans(device);
+}
+
+size_t bz_free_bytes(bz_device *device)
+{
+    const size_t available = device->backend->free_bytes(device), room = room_below_limit(&device->pool);
+    const size_t allowed = room > device->pool.idle_bytes ? room - device->pool.idle_bytes : 0;
+    return available < allowed ? available : allowed;
 }

@@ -17,12 +17,17 @@ typedef struct {
 
 typedef struct {
     bz_bin bins[BZ_BIN_COUNT];
-    size_t used_bytes, peak_bytes, idle_bytes, idle_limit;
+    size_t used_bytes, peak_bytes, idle_bytes;
+    size_t limit, idle_limit; /* of used and idle memory together, and of idle memory */
 } bz_pool;
 
-/* Needs the device's lock. Raises MemoryError if the memory is not there once the cache is empty. */
-void *bz_pool_take(struct bz_device *device, size_t nbytes);
-/* `nbytes` is what was asked for. */
-void bz_pool_give(struct bz_device *device, void *data, size_t nbytes);
+/* A block of at least `nbytes`, whose size goes to `capacity`. Needs the device's lock.
+ * When memory is short it empties the caches and collects garbage, and only then raises MemoryError. */
+void *bz_pool_take(struct bz_device *device, size_t nbytes, size_t *capacity);
+void bz_pool_give(struct bz_device *device, void *data, size_t capacity);
 /* Returns idle memory to the system, largest blocks first, until at most `keep` bytes are left. */
 void bz_pool_trim(struct bz_device *device, size_t keep);
+/* Returns all idle memory, and what the libraries' plans hold. Needs the device's lock. */
+void bz_empty_caches(struct bz_device *device);
+/* What the pool could still take from the system. Needs the device's lock. */
+size_t bz_free_bytes(struct bz_device *device);

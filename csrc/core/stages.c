@@ -101,7 +101,7 @@ static int run_stages(bz_device *device, bz_kernel *first, bz_kernel *second, bz
     if (run_first(device, first, context) < 0)
         return -1;
     second->occasion = BZ_PERFORM_REHEARSED;
-    return occasion == BZ_REHEARSE ? 0 : device->backend->run(device, second);
+    return occasion == BZ_REHEARSE || device->backend->run(device, second) == 0 ? 0 : BZ_HALF_DONE;
 }
 
 int bz_kernel_run_in_stages(bz_device *device, const bz_kernel *kernel, bz_first_stage *first, const void *context)
@@ -122,5 +122,5 @@ int bz_kernel_run_in_stages(bz_device *device, const bz_kernel *kernel, bz_first
     }
     while (count > 0)
         bz_buffer_release(partials[--count]);
-    return status;
+    return status == BZ_HALF_DONE && bz_kernel_is_repeatable(kernel) ? -1 : status;
 }

@@ -24,6 +24,13 @@ static void reset_team(void)
                          .finish = PTHREAD_COND_INITIALIZER};
 }
 
+int64_t bz_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
 static int thread_count;
 
 static void configure(void)

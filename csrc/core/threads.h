@@ -5,6 +5,12 @@
 
 #define BZ_MAX_THREADS 64
 
+/* How long a thread that has let the GIL go may leave Ctrl-C unanswered. */
+#define BZ_NANOSECONDS_BETWEEN_LOOKS 200000000
+
+/* A monotonic clock. */
+int64_t bz_nanoseconds(void);
+
 /* `worker` is below bz_thread_count(), and no two tasks run at once with the same one. */
 typedef void bz_task(void *context, int64_t index, int worker);
 

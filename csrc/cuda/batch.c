@@ -111,20 +111,25 @@ static int launch_chains(bz_gpu *gpu, int64_t blocks)
     return bz_cuda_launch(&gpu->device, batch->function, &shape, &program);
 }
 
-static int submit(bz_gpu *gpu, int64_t blocks)
+static void clear(struct bz_batch *batch)
 {
-    struct bz_batch *batch = gpu->batch;
-    if (batch == NULL || batch->step_count == 0)
-        return 0;
-    const int status = launch_chains(gpu, blocks);
     while (batch->buffer_count > 0)
         bz_buffer_release(batch->buffers[--batch->buffer_count]);
     batch->step_count = batch->chain_count = batch->word_count = batch->threads = 0;
     batch->stamp = bz_new_stamp();
-    return status;
 }
 
-int bz_interpreter_submit(bz_device *device) { return submit(bz_gpu_of(device), 1); }
+/* The records of these steps are gone, so steps that cannot be launched have to be kept. */
+int bz_interpreter_submit(bz_device *device)
+{
+    bz_gpu *gpu = bz_gpu_of(device);
+    if (gpu->batch == NULL || gpu->batch->step_count == 0)
+        return 0;
+    if (launch_chains(gpu, 1) < 0)
+        return -1;
+    clear(gpu->batch);
+    return 0;
+}
 
 static int leader_of(struct bz_batch *batch, int index)
 {
@@ -208,11 +213,15 @@ int bz_interpret(bz_gpu *gpu, const bz_kernel *kernel, int lanes)
     int chain;
     if (wide || batch->step_count == MAX_STEPS || batch->word_count + facts.words > MAX_WORDS ||
         batch->buffer_count + kernel->operand_count > MAX_BUFFERS || !find_chain(batch, kernel, facts.words, &chain)) {
-        if (submit(gpu, 1) < 0)
+        if (bz_interpreter_submit(&gpu->device) < 0)
             return -1;
         memmove(batch->words, words, facts.words * sizeof *words);
         chain = -1;
     }
     add_step(batch, kernel, &facts, chain);
-    return wide ? submit(gpu, bz_min(facts.blocks, gpu->multiprocessors)) : 0;
+    if (!wide)
+        return 0;
+    const int status = launch_chains(gpu, bz_min(facts.blocks, gpu->multiprocessors));
+    clear(batch);
+    return status;
 }

@@ -124,7 +124,7 @@ void *bz_cuda_load_module(bz_gpu *gpu, PyObject *source)
     BZ_AUTO PyObject *image =
         bz_call_python("braze._kernel_cache", "image_of", "(Oii)", source, gpu->architecture, bz_driver_version);
     if (image == NULL || gpu->device.backend->activate(&gpu->device) < 0 ||
-        BZ_DRIVER(cuModuleLoadData, &module, PyBytes_AsString(image)) < 0)
+        BZ_DRIVER_WITH_ROOM(&gpu->device, cuModuleLoadData, &module, PyBytes_AsString(image)) < 0)
         return NULL;
     gpu->device.counters.compiles++;
     return module;
@@ -133,7 +133,7 @@ void *bz_cuda_load_module(bz_gpu *gpu, PyObject *source)
 void *bz_cuda_load(bz_gpu *gpu, PyObject *key, PyObject *source, const char *name)
 {
     void *module = bz_cuda_load_module(gpu, source), *function;
-    if (module == NULL || BZ_DRIVER(cuModuleGetFunction, &function, module, name) < 0)
+    if (module == NULL || BZ_DRIVER_WITH_ROOM(&gpu->device, cuModuleGetFunction, &function, module, name) < 0)
         return NULL;
     BZ_AUTO PyObject *address = PyLong_FromVoidPtr(function);
     return address == NULL || PyDict_SetItem(gpu->functions, key, address) < 0 ? NULL : function;
@@ -169,7 +169,7 @@ int bz_cuda_launch_list(bz_device *device, void *function, const bz_launch *laun
         config.block[d] = (unsigned)bz_max(launch->block[d], 1);
     }
     device->counters.launches++;
-    return BZ_DRIVER(cuLaunchKernelEx, &config, function, parameters, NULL);
+    return BZ_DRIVER_WITH_ROOM(device, cuLaunchKernelEx, &config, function, parameters, NULL);
 }
 
 int bz_cuda_launch(bz_device *device, void *function, const bz_launch *launch, const void *arguments)

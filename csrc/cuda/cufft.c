@@ -1,6 +1,7 @@
 #include "cuda/cufft.h"
 
 #include "core/errors.h"
+#include "cuda/streams.h"
 
 enum { MAX_PLANS = 64 };
 
@@ -57,26 +58,27 @@ static int create(plan *made)
     return status;
 }
 
-static int evict(bz_gpu *gpu, plan_cache *cache, int keep)
+static void evict(bz_device *device, int keep)
 {
-    if (cache->count > keep && bz_cuda_wait(&gpu->device) < 0)
-        return -1;
+    plan_cache *cache = &caches[device->ordinal];
+    if (cache->count > keep)
+        bz_finish_launched(device, bz_stream_of(device));
     while (cache->count > keep)
         bz_cufft.cufftDestroy(cache->plans[--cache->count].handle);
-    return 0;
 }
+
+void bz_cufft_forget_plans(bz_device *device) { evict(device, 0); }
 
 static int add_plan(bz_gpu *gpu, plan_cache *cache, const bz_cufft_job *job)
 {
-    if (bz_cufft_load() < 0 || evict(gpu, cache, MAX_PLANS - 1) < 0)
+    if (bz_cufft_load() < 0)
         return -1;
+    evict(&gpu->device, MAX_PLANS - 1);
     plan made = {.job = *job};
     int status = create(&made);
     /* A plan's tables do not come from the pool, and cuFFT reports a lack of room for them in either way. */
     if (status == ALLOC_FAILED || status == INTERNAL_ERROR) {
-        if (evict(gpu, cache, 0) < 0)
-            return -1;
-        bz_pool_trim(&gpu->device, 0);
+        bz_empty_caches(&gpu->device);
         status = create(&made);
     }
     if (check(status, "cufftMakePlanMany64") < 0)
@@ -116,13 +118,18 @@ static int start(const plan *chosen, void *in, void *out, int direction)
 int bz_cufft_execute(bz_gpu *gpu, const bz_cufft_job *job, void *in, void *out, bool inverse)
 {
     plan *chosen = plan_for(gpu, job);
+    BZ_AUTO_BUFFER bz_buffer *work = NULL;
+    /* Finding the memory may cost the plan its place, and a new plan may want more. */
+    while (chosen != NULL && chosen->work_bytes > (work == NULL ? 0 : work->nbytes)) {
+        bz_buffer_release(work);
+        work = bz_buffer_allocated(&gpu->device, chosen->work_bytes);
+        chosen = work == NULL ? NULL : plan_for(gpu, job);
+    }
     if (chosen == NULL || (chosen->stream != gpu->stream && CUFFT(cufftSetStream, chosen->handle, gpu->stream) < 0))
         return -1;
     chosen->stream = gpu->stream;
-    BZ_AUTO_BUFFER bz_buffer *work = NULL;
-    if (chosen->work_bytes > 0) {
-        if ((work = bz_buffer_allocated(&gpu->device, chosen->work_bytes)) == NULL ||
-            (chosen->work != work->data && CUFFT(cufftSetWorkArea, chosen->handle, work->data) < 0))
+    if (work != NULL && chosen->work != work->data) {
+        if (CUFFT(cufftSetWorkArea, chosen->handle, work->data) < 0)
             return -1;
         chosen->work = work->data;
     }

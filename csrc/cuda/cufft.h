@@ -42,3 +42,4 @@ typedef struct {
 
 /* Queues the job on the GPU's stream, with a work area from the pool. */
 int bz_cufft_execute(bz_gpu *gpu, const bz_cufft_job *job, void *in, void *out, bool inverse);
+void bz_cufft_forget_plans(bz_device *device);

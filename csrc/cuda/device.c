@@ -1,6 +1,10 @@
 #include "cuda/device.h"
 
+#include <unistd.h>
+
 #include "core/errors.h"
+#include "core/threads.h"
+#include "cuda/cufft.h"
 #include "cuda/interpreter.h"
 #include "cuda/launch.h"
 
@@ -16,8 +20,7 @@ static int opened_count;
 static int activate(bz_device *device)
 {
     if (bz_driver_was_forked())
-        return BZ_FAIL(bz_cuda_error, "a forked process cannot use the GPU that its parent used; start workers with "
-                                      "multiprocessing.get_context('spawn')");
+        return bz_refuse_forked_child();
     return BZ_DRIVER(cuCtxSetCurrent, bz_gpu_of(device)->context);
 }
 
@@ -56,14 +59,38 @@ int bz_cuda_wait(bz_device *device)
     return bz_driver_check(status, "work on the GPU");
 }
 
+/* It spins, as the driver's own wait does, until the work has proved long. */
+int bz_cuda_wait_until(int (*query_work)(void *), void *handle)
+{
+    enum { NAP_MICROSECONDS = 200 };
+    int status = query_work(handle);
+    for (bool naps = false; status == BZ_CUDA_NOT_READY; naps = true) {
+        if (naps && PyErr_CheckSignals() < 0)
+            return -1;
+        PyThreadState *thread = PyEval_SaveThread();
+        const int64_t next_look = bz_nanoseconds() + BZ_NANOSECONDS_BETWEEN_LOOKS;
+        while ((status = query_work(handle)) == BZ_CUDA_NOT_READY && bz_nanoseconds() < next_look)
+            if (naps)
+                usleep(NAP_MICROSECONDS);
+        PyEval_RestoreThread(thread);
+    }
+    return bz_driver_check(status, "work on the GPU");
+}
+
+static int wait_for_work(bz_device *device)
+{
+    return bz_cuda_wait_until(bz_driver.cuStreamQuery, bz_gpu_of(device)->stream);
+}
+
 static const bz_backend backend = {
     .activate = activate,
     .allocate = allocate,
     .release = release,
     .free_bytes = free_bytes,
+    .forget_plans = bz_cufft_forget_plans,
     .upload = bz_cuda_upload,
     .download = bz_cuda_download,
-    .wait = bz_cuda_wait,
+    .wait = wait_for_work,
     .fusions = bz_cuda_fusions,
     .run = bz_cuda_run,
     .submit = bz_interpreter_submit,
@@ -77,6 +104,8 @@ static const bz_backend backend = {
 static int query(bz_gpu *gpu, int ordinal)
 {
     int handle, major, minor;
+    if (bz_driver_was_forked())
+        return bz_refuse_forked_child();
     if (BZ_DRIVER(cuDeviceGet, &handle, ordinal) < 0 || BZ_DRIVER(cuDeviceGetAttribute, &major, MAJOR, handle) < 0 ||
         BZ_DRIVER(cuDeviceGetAttribute, &minor, MINOR, handle) < 0 ||
         BZ_DRIVER(cuDeviceGetAttribute, &gpu->multiprocessors, MULTIPROCESSORS, handle) < 0 ||

@@ -36,6 +36,18 @@ extern const struct bz_lapack bz_cuda_lapack;
 extern const struct bz_fourier bz_cuda_fourier;
 extern const struct bz_sorter bz_cuda_sorter;
 
+/* Calls a routine that needs memory of the driver's own, and once more with the caches empty if it finds none. */
+#define BZ_DRIVER_WITH_ROOM(device, routine, ...)                                \
+    __extension__({                                                              \
+        int outcome = bz_driver.routine(__VA_ARGS__);                            \
+        if (outcome == BZ_CUDA_OUT_OF_MEMORY)                                    \
+            outcome = (bz_empty_caches(device), bz_driver.routine(__VA_ARGS__)); \
+        bz_driver_check(outcome, #routine);                                      \
+    })
+
+/* Waits for all work, whatever signals arrive, so host memory that it uses can be freed afterwards. */
 int bz_cuda_wait(bz_device *device);
+/* Waits until cuStreamQuery or cuEventQuery says done. Signal handlers run meanwhile, and can end the wait. */
+int bz_cuda_wait_until(int (*query_work)(void *), void *handle);
 int bz_cuda_upload(bz_device *device, void *to, const void *from, size_t nbytes);
 int bz_cuda_download(bz_device *device, void *to, const void *from, size_t nbytes);

@@ -6,7 +6,7 @@
 #include "core/errors.h"
 
 /* Asking for a fixed version keeps each routine's signature as driver.h has it. */
-enum { API_VERSION = 12000, STUB_LIBRARY = 34, NO_DEVICE = 100 };
+enum { API_VERSION = 12000, NOT_INITIALIZED = 3, STUB_LIBRARY = 34, NO_DEVICE = 100 };
 
 struct bz_driver bz_driver;
 int bz_driver_version;
@@ -15,6 +15,12 @@ static bool forked;
 
 static void note_fork(void) { forked = true; }
 bool bz_driver_was_forked(void) { return forked; }
+
+int bz_refuse_forked_child(void)
+{
+    return BZ_FAIL(bz_cuda_error, "a forked process cannot use the GPU that its parent used; start workers with "
+                                  "multiprocessing.get_context('spawn')");
+}
 
 int bz_driver_failure(int status, const char *routine)
 {
@@ -51,8 +57,10 @@ static int start_driver(void)
     if (status != 0)
         return BZ_FAIL(bz_cuda_error,
                        "the NVIDIA driver does not start (CUDA error %d); check it with nvidia-smi, "
-                       "or set BRAZE_DEVICE=cpu",
-                       status);
+                       "or set BRAZE_DEVICE=cpu%s",
+                       status,
+                       status == NOT_INITIALIZED ? ". If this process was forked from one that used CUDA, use 'spawn'"
+                                                 : "");
     int count;
     if (find_routines(library) < 0 || BZ_DRIVER(cuDriverGetVersion, &bz_driver_version) < 0 ||
         BZ_DRIVER(cuDeviceGetCount, &count) < 0)

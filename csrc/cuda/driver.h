@@ -43,6 +43,7 @@ typedef struct {
     X(cuMemcpyDtoHAsync, (void *to, const void *from, size_t bytes, void *stream))    \
     X(cuMemsetD8Async, (void *data, unsigned char value, size_t bytes, void *stream)) \
     X(cuStreamCreate, (void **stream, unsigned flags))                                \
+    X(cuStreamQuery, (void *stream))                                                  \
     X(cuStreamSynchronize, (void *stream))                                            \
     X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                 \
     X(cuEventCreate, (void **event, unsigned flags))                                  \
@@ -75,6 +76,9 @@ extern int bz_driver_version;
 int bz_cuda_count(void);
 /* True in a child whose parent had started the driver. No routine may be called there. */
 bool bz_driver_was_forked(void);
+
+/* Raises the error for a use of the GPU in such a child. */
+int bz_refuse_forked_child(void);
 
 int bz_driver_failure(int status, const char *routine);
 

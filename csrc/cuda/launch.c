@@ -1,5 +1,6 @@
 #include "cuda/launch.h"
 
+#include "core/errors.h"
 #include "cuda/compiler.h"
 #include "cuda/interpreter.h"
 #include "cuda/source.h"
@@ -109,9 +110,12 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
         at += (axes + 1) * sizeof(int64_t);
     }
     append(at, kernel->constants, kernel->constant_count * sizeof *kernel->constants);
-    const bz_launch shape = {.grid = {(unsigned)(geometry->kept_blocks * kernel->splits)},
-                             .block = {geometry->variant.width, geometry->variant.height},
-                             .starts_early = true};
+    const int64_t blocks = geometry->kept_blocks * kernel->splits;
+    if (blocks > INT32_MAX)
+        return BZ_FAIL(bz_cuda_error, "a formula over %lld points needs more than the 2**31 - 1 blocks of a launch",
+                       (long long)bz_points(&kernel->fold));
+    const bz_launch shape = {
+        .grid = {(unsigned)blocks}, .block = {geometry->variant.width, geometry->variant.height}, .starts_early = true};
     return bz_cuda_launch(&gpu->device, function, &shape, arguments);
 }
 

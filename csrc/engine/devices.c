@@ -45,3 +45,39 @@ bz_device *bz_enter_device(bz_device *device)
 }
 
 bz_device *bz_open_device(int index) { return index == 0 ? &bz_host_device : bz_cuda_opened(index - 1); }
+
+static PyObject *before_fork(PyObject *self, PyObject *unused)
+{
+    (void)self, (void)unused;
+    return bz_device_lock(&bz_host_device) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+/* In the child, no thread is left to unlock a GPU, and its users must get as far as the error. */
+static PyObject *after_fork(PyObject *in_child, PyObject *unused)
+{
+    (void)unused;
+    bz_device *gpu;
+    for (int i = 0; in_child == Py_True && (gpu = bz_cuda_opened(i)) != NULL; i++) {
+        if (gpu->depth == 0 || !pthread_equal(gpu->holder, pthread_self())) {
+            pthread_mutex_init(&gpu->mutex, NULL);
+            gpu->depth = 0;
+        }
+    }
+    if (bz_host_device.depth > 0 && pthread_equal(bz_host_device.holder, pthread_self()))
+        bz_device_unlock(&bz_host_device);
+    Py_RETURN_NONE;
+}
+
+int bz_prepare_for_forks(void)
+{
+    static PyMethodDef before = {"before_fork", before_fork, METH_NOARGS, NULL};
+    static PyMethodDef after = {"after_fork", after_fork, METH_NOARGS, NULL};
+    BZ_AUTO PyObject *enrol = bz_import("os", "register_at_fork"), *none = PyTuple_New(0);
+    BZ_AUTO PyObject *hooks =
+        enrol == NULL || none == NULL
+            ? NULL
+            : Py_BuildValue("{sNsNsN}", "before", PyCFunction_New(&before, NULL), "after_in_parent",
+                            PyCFunction_New(&after, Py_False), "after_in_child", PyCFunction_New(&after, Py_True));
+    BZ_AUTO PyObject *done = hooks == NULL ? NULL : PyObject_Call(enrol, none, hooks);
+    return done == NULL ? -1 : 0;
+}

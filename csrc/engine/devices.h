@@ -12,3 +12,5 @@ bz_device *bz_device_named(const char *name);
 bz_device *bz_enter_device(bz_device *device);
 /* The devices opened so far, the CPU first; NULL past the last. */
 bz_device *bz_open_device(int index);
+/* Has os.fork wait for the cpu device's work in other threads, so that the child finds the device whole. */
+int bz_prepare_for_forks(void);

@@ -8,16 +8,35 @@
 /* Memory that only the tape keeps alive is given back once it passes this. */
 static const size_t held_limit = (size_t)128 << 20;
 
+/* All or none, so that a kernel that does not fit keeps no memory from those that do. */
+static int allocate_operands(const bz_device *device, const bz_kernel *kernel)
+{
+    bz_buffer *fresh[BZ_MAX_OPERANDS];
+    for (int i = 0, count = 0; i < kernel->operand_count; i++) {
+        bz_buffer *buffer = kernel->operands[i].buffer;
+        if (buffer->data != NULL || buffer == device->counting)
+            continue;
+        if (bz_buffer_allocate(buffer) < 0) {
+            while (count > 0)
+                bz_buffer_deallocate(fresh[--count]);
+            return -1;
+        }
+        fresh[count++] = buffer;
+    }
+    return 0;
+}
+
 static int run_group(bz_device *device, const bz_group *group, int peers)
 {
+    for (const bz_record *record = group->records.first; record != NULL && device->tape.spoiled; record = record->next)
+        if (record->spoiled)
+            return BZ_FAIL(bz_cuda_error, "these values are lost: %s failed halfway through changing them",
+                           device->name);
     bz_kernel kernel;
     if (!bz_lower(group, &kernel))
         return 0;
-    for (int i = 0; i < kernel.operand_count; i++) {
-        bz_buffer *buffer = kernel.operands[i].buffer;
-        if (buffer != device->counting && bz_buffer_allocate(buffer) < 0)
-            return -1;
-    }
+    if (allocate_operands(device, &kernel) < 0)
+        return -1;
     kernel.peers = peers;
     device->counters.kernels++;
     if (bz_accountant == NULL)
@@ -66,20 +85,23 @@ static int run_groups(bz_device *device, bz_plan *plan, bz_record_list *left, Py
         if (g == next_run && *failure == NULL) /* after a failure the marks are in use */
             next_run += (int)bz_abs(peers = count_peers(plan, g));
         if (status == 0 && (*failure == NULL || !bz_follows_marked(group, stamp))) {
-            if (PyErr_CheckSignals() == 0 && run_group(device, group, g < next_run && peers > 0 ? peers : 1) == 0) {
+            const int outcome =
+                bz_notice_ctrl_c() < 0 ? -1 : run_group(device, group, g < next_run && peers > 0 ? peers : 1);
+            if (outcome == 0) {
                 bz_list_free(&group->records);
                 continue;
             }
+            for (bz_record *record = group->records.first; outcome == BZ_HALF_DONE && record; record = record->next)
+                device->tape.spoiled = record->spoiled = true;
             status = note_local_failure(failure) ? 0 : -1;
         }
         bz_mark_group(group, stamp);
         bz_list_insert(left, NULL, &group->records);
     }
     PyObject *error = bz_take_error();
-    if (device->backend->submit(device) < 0)
-        status = -1;
+    device->tape.held_back = device->backend->submit(device) < 0;
     bz_restore_error(error);
-    return status;
+    return device->tape.held_back ? -1 : status;
 }
 
 static int count_records(const bz_record_list *list)
@@ -90,22 +112,39 @@ static int count_records(const bz_record_list *list)
     return count;
 }
 
-/* Other threads may append to the tape while this waits, so the records to run are taken off it first. */
-static int run_tape(bz_device *device, bool whole, PyObject **failure)
+/* What a flush is to run: everything, unless one of these is set. */
+typedef struct {
+    bool older_part;
+    bz_buffer *sources_of;
+    bz_purpose purpose;
+} scope;
+
+static int take_due_records(bz_tape *tape, const scope *wanted, bz_record_list *due)
 {
-    bz_tape *tape = &device->tape;
     const int large = bz_simplify(&tape->records);
     if (large < 0)
         return -1;
-    bz_record_list due = tape->records;
-    bz_record *cut = whole || !large ? NULL : bz_cheapest_cut(&due);
-    tape->records = (bz_record_list){cut, cut == NULL ? NULL : due.last};
-    if (cut != NULL) {
-        due.last = cut->previous;
-        due.last->next = cut->previous = NULL;
+    if (wanted->sources_of != NULL) {
+        tape->set_aside = 0;
+        return bz_extract_sources(&tape->records, wanted->sources_of, wanted->purpose == BZ_TO_WRITE, due);
     }
+    *due = tape->records;
+    bz_record *cut = wanted->older_part && large ? bz_cheapest_cut(due) : NULL;
+    tape->records = (bz_record_list){cut, cut == NULL ? NULL : due->last};
+    if (cut != NULL) {
+        due->last = cut->previous;
+        due->last->next = cut->previous = NULL;
+    }
+    return 0;
+}
+
+/* Other threads may append to the tape while this waits, so the records to run are taken off it first. */
+static int run_tape(bz_device *device, const scope *wanted, PyObject **failure)
+{
+    bz_tape *tape = &device->tape;
+    bz_record_list due = {NULL, NULL};
     bz_plan plan;
-    int status = bz_make_plan(device, &due, &plan);
+    int status = take_due_records(tape, wanted, &due) < 0 ? -1 : bz_make_plan(device, &due, &plan);
     if (status == 0) {
         status = run_groups(device, &plan, &due, failure);
         bz_free_plan(&plan);
@@ -113,11 +152,14 @@ static int run_tape(bz_device *device, bool whole, PyObject **failure)
     tape->set_aside = status == 0 ? count_records(&due) : 0;
     bz_list_insert(&tape->records, tape->records.first, &due);
     tape->length = count_records(&tape->records);
+    if (status == 0 && wanted->sources_of != NULL)
+        tape->set_aside = tape->length;
     device->held_bytes = 0;
     return status;
 }
 
-static int flush(bz_device *device, bool whole, PyObject **failure)
+/* Signal handlers run only once the tape is whole again, so that they can read arrays too. */
+static int flush(bz_device *device, const scope *wanted, PyObject **failure)
 {
     BZ_LOCKED(locked, device);
     if (locked == NULL)
@@ -127,24 +169,30 @@ static int flush(bz_device *device, bool whole, PyObject **failure)
                        "a signal handler or finaliser needs a result from %s, which is "
                        "in the middle of computing another",
                        device->name);
-    if (device->tape.records.first == NULL)
-        return 0;
-    device->tape.flushing = true;
-    const int status = run_tape(device, whole, failure);
-    device->tape.flushing = false;
-    return status;
+    while (device->tape.records.first != NULL || device->tape.held_back) {
+        device->tape.flushing = true;
+        const int status = run_tape(device, wanted, failure);
+        device->tape.flushing = false;
+        if (status == 0 || !PyErr_ExceptionMatches(PyExc_InterruptedError))
+            return status;
+        PyErr_Clear();
+        Py_CLEAR(*failure);
+        if (PyErr_CheckSignals() < 0)
+            return -1;
+    }
+    return 0;
 }
 
 int bz_flush(bz_device *device)
 {
     BZ_AUTO PyObject *failure = NULL;
-    return flush(device, true, &failure);
+    return flush(device, &(scope){0}, &failure);
 }
 
 int bz_flush_older_part(bz_device *device)
 {
     BZ_AUTO PyObject *failure = NULL;
-    return flush(device, false, &failure);
+    return flush(device, &(scope){.older_part = true}, &failure);
 }
 
 static int raise_again(PyObject *failure)
@@ -157,7 +205,10 @@ int bz_synchronize(bz_device *device)
 {
     BZ_AUTO PyObject *failure = NULL;
     BZ_LOCKED(locked, device);
-    if (locked == NULL || flush(device, true, &failure) < 0 || device->backend->wait(device) < 0)
+    if (locked == NULL)
+        return -1;
+    device->tape.set_aside = 0; /* they get every remedy again */
+    if (flush(device, &(scope){0}, &failure) < 0 || device->backend->wait(device) < 0)
         return -1;
     return failure == NULL ? 0 : raise_again(failure);
 }
@@ -175,9 +226,14 @@ int bz_realize(bz_array *a, bz_purpose purpose)
     if (device == NULL)
         return -1;
     const bool crowded = buffer->data == NULL && device->held_bytes > held_limit;
-    if ((crowded || is_pending(buffer, purpose)) && flush(device, true, &failure) < 0)
+    if ((crowded || device->tape.held_back || is_pending(buffer, purpose)) && flush(device, &(scope){0}, &failure) < 0)
         return -1;
-    if (failure != NULL && is_pending(buffer, purpose))
-        return raise_again(failure);
+    if (failure != NULL && is_pending(buffer, purpose)) {
+        Py_CLEAR(failure);
+        if (flush(device, &(scope){.sources_of = buffer, .purpose = purpose}, &failure) < 0)
+            return -1;
+        if (failure != NULL && is_pending(buffer, purpose))
+            return raise_again(failure);
+    }
     return bz_buffer_allocate(buffer);
 }

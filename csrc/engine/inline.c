@@ -119,13 +119,9 @@ static void note_write(rewriting *state, bz_record *record)
 
 static void redirect(bz_access *view, const bz_record *source)
 {
-    bz_buffer *before = view->buffer;
-    view->buffer = bz_buffer_retain(source->access[0].buffer);
-    view->buffer->readers++;
+    bz_redirect_input(view, source->access[0].buffer);
     view->offset = 0;
     bz_copy_dims(source->ndim, view->strides, source->access[0].strides);
-    before->readers--;
-    bz_buffer_release(before);
 }
 
 /* A record in the reader's space with a fresh result, laid out as `view` is so that sums keep their order. */

@@ -32,6 +32,11 @@ bz_record *bz_cheapest_cut(const bz_record_list *records);
 /* inline.c */
 int bz_inline_views(bz_record_list *records);
 
+/* sources.c */
+/* Moves to `sources` just the records that `wanted` is computed from, so that they can run before the rest.
+ * The rest get copies of what those, or with `overwrites` the caller, will overwrite. */
+int bz_extract_sources(bz_record_list *records, bz_buffer *wanted, bool overwrites, bz_record_list *sources);
+
 /* plan.c */
 /* Moves all of `records` into groups; on failure leaves them as they were. */
 int bz_make_plan(bz_device *device, bz_record_list *records, bz_plan *plan);

@@ -20,6 +20,7 @@ bz_record *bz_record_new(bz_code code, int loop, int ndim)
     record->ndim = ndim;
     record->accesses = 0;
     record->axes = 0;
+    record->spoiled = false;
     record->account = NULL;
     record->dims =
         ndim <= BZ_INLINE_DIMS ? record->inline_dims : PyMem_Malloc(sizeof(int64_t) * (2 + BZ_MAX_INPUTS) * ndim);
@@ -62,6 +63,11 @@ void bz_list_insert(bz_record_list *list, bz_record *place, bz_record_list *item
     *items = (bz_record_list){NULL, NULL};
 }
 
+void bz_list_prepend(bz_record_list *list, bz_record *record)
+{
+    bz_list_insert(list, list->first, &(bz_record_list){record, record});
+}
+
 void bz_list_remove(bz_record_list *list, bz_record *record)
 {
     *(record->previous == NULL ? &list->first : &record->previous->next) = record->next;
@@ -75,6 +81,15 @@ void bz_list_free(bz_record_list *list)
         bz_record_free(record);
     }
     *list = (bz_record_list){NULL, NULL};
+}
+
+void bz_redirect_input(bz_access *input, bz_buffer *buffer)
+{
+    bz_buffer *before = input->buffer;
+    input->buffer = bz_buffer_retain(buffer);
+    buffer->readers++;
+    before->readers--;
+    bz_buffer_release(before);
 }
 
 bz_fold bz_fold_of(const bz_record *record, int *order)

@@ -21,6 +21,7 @@ typedef struct bz_record {
     int loop, ndim;
     int accesses; /* the output, then the inputs */
     int position; /* scratch for a pass */
+    bool spoiled; /* its kernel failed halfway, so it can never run */
     bz_axes axes; /* of a reduction or scan */
     int64_t size;
     int64_t *dims;
@@ -61,8 +62,12 @@ static inline void bz_list_append(bz_record_list *list, bz_record *record)
 
 /* Moves all of `items` into `list`, before `place` or, if that is NULL, to the end. */
 void bz_list_insert(bz_record_list *list, bz_record *place, bz_record_list *items);
+void bz_list_prepend(bz_record_list *list, bz_record *record);
 void bz_list_remove(bz_record_list *list, bz_record *record);
 void bz_list_free(bz_record_list *list);
+
+/* Points an input at another buffer. */
+void bz_redirect_input(bz_access *input, bz_buffer *buffer);
 
 static inline bool bz_is_fold(const bz_record *record) { return record->code == BZ_REDUCE || record->code == BZ_SCAN; }
 

@@ -46,7 +46,8 @@ static bz_record *make_record(const bz_array *out, const bz_operation *operation
     return record;
 }
 
-int bz_defer(bz_array *out, const bz_operation *operation)
+/* Returns the number of records that the operation took. */
+static int append(bz_array *out, const bz_operation *operation)
 {
     bz_device *device = bz_device_of(out);
     bz_tape *tape = &device->tape;
@@ -62,10 +63,33 @@ int bz_defer(bz_array *out, const bz_operation *operation)
     if (out->buffer != device->mailbox) /* reading a value is no operation of the user's */
         record->account = account;
     bz_charge(record->account, BZ_OPERATIONS, 1);
-    bool exported = false;
-    for (int i = 0; i < record->accesses; i++)
-        exported |= record->access[i].buffer != NULL && record->access[i].buffer->exported;
     bz_list_append(&tape->records, record);
     tape->length++;
-    return exported ? bz_realize(out, BZ_TO_READ) : 0;
+    return 1;
+}
+
+int bz_perform(bz_array *out, const bz_operation *operation)
+{
+    BZ_LOCKED(device, bz_device_of(out));
+    const int appended = device == NULL ? -1 : append(out, operation);
+    if (appended <= 0 || bz_realize(out, BZ_TO_READ) == 0)
+        return appended < 0 ? -1 : 0;
+    /* Writes run in order, so if any is left, the last is this one. */
+    bz_record *record = device->tape.records.last;
+    while (record != NULL && record->access[0].buffer != out->buffer)
+        record = record->previous;
+    if (record != NULL && !record->spoiled) {
+        bz_list_remove(&device->tape.records, record);
+        bz_record_free(record);
+        device->tape.length--;
+    }
+    return -1;
+}
+
+int bz_defer(bz_array *out, const bz_operation *operation)
+{
+    bool exported = out->buffer->exported;
+    for (int i = 0; i < operation->count; i++)
+        exported |= operation->in[i].array != NULL && operation->in[i].array->buffer->exported;
+    return exported ? bz_perform(out, operation) : append(out, operation) < 0 ? -1 : 0;
 }

@@ -19,6 +19,18 @@ static PyArrayObject *numpy_like(const bz_array *dense)
                                                  dense->shape, dense->strides, NULL, 0, NULL);
 }
 
+/* Answers Ctrl-C between the pieces. */
+static int copy_in_pieces(bz_device *device, int (*copy)(bz_device *, void *, const void *, size_t), char *to,
+                          const char *from, size_t nbytes)
+{
+    const int64_t piece = (int64_t)512 << 20;
+    for (int64_t done = 0; done < (int64_t)nbytes; done += piece)
+        if ((done > 0 && PyErr_CheckSignals() < 0) ||
+            copy(device, to + done, from + done, bz_min(piece, (int64_t)nbytes - done)) < 0)
+            return -1;
+    return 0;
+}
+
 bz_array *bz_upload(bz_device *device, PyArrayObject *host)
 {
     const bz_dtype dtype = bz_dtype_of_descr(PyArray_DESCR(host));
@@ -39,14 +51,14 @@ bz_array *bz_upload(bz_device *device, PyArrayObject *host)
     bz_charge(account, BZ_UPLOADED_BYTES, (int64_t)a->buffer->nbytes);
     BZ_LOCKED(locked, device);
     if (locked == NULL || bz_realize(a, BZ_TO_WRITE) < 0 ||
-        device->backend->upload(device, bz_data(a), PyArray_DATA(plain), a->buffer->nbytes) < 0)
+        copy_in_pieces(device, device->backend->upload, bz_data(a), PyArray_DATA(plain), a->buffer->nbytes) < 0)
         return NULL;
     return BZ_NEWREF(a);
 }
 
-static int defer_copy(bz_array *to, bz_array *from)
+static int perform_copy(bz_array *to, bz_array *from)
 {
-    return bz_defer(
+    return bz_perform(
         to, &(bz_operation){
                 .code = BZ_CAST, .result = from->dtype, .count = 1, .in = {{.array = from, .as = from->dtype}}});
 }
@@ -61,19 +73,23 @@ static int read_into(void *host, bz_array *a, bz_array *dense)
     const size_t nbytes = dense->buffer->nbytes;
     bz_charge(watch.account, BZ_DOWNLOADED_BYTES, (int64_t)nbytes);
     const bool packed = bz_is_dense(a);
-    if (device->mailbox != NULL && nbytes <= device->mailbox->nbytes && (a->buffer->writers > 0 || !packed)) {
+    /* A signal handler may find the mailbox in use. */
+    const bz_buffer *mailbox = device->mailbox;
+    if (mailbox != NULL && mailbox->arrays == 0 && nbytes <= mailbox->nbytes && (a->buffer->writers > 0 || !packed)) {
         /* The kernel that computes a small result also delivers it, which saves a transfer's latency. */
         BZ_AUTO bz_array *slot = bz_array_over(device->mailbox, a->dtype, 0, a->ndim, a->shape, dense->strides);
-        if (slot == NULL || defer_copy(slot, a) < 0 || bz_realize(slot, BZ_TO_READ) < 0 ||
-            device->backend->wait(device) < 0)
+        if (slot == NULL || perform_copy(slot, a) < 0 || device->backend->wait(device) < 0)
             return -1;
         memcpy(host, bz_data(slot), nbytes);
         return 0;
     }
     bz_array *source = packed ? a : dense;
-    if ((!packed && defer_copy(dense, a) < 0) || bz_realize(source, BZ_TO_READ) < 0)
+    if ((packed ? bz_realize(a, BZ_TO_READ) : perform_copy(dense, a)) < 0)
         return -1;
-    return device->backend->download(device, host, bz_data(source), nbytes);
+    /* A copy that queues behind long work could not be interrupted. */
+    return device->backend->wait(device) < 0
+               ? -1
+               : copy_in_pieces(device, device->backend->download, host, bz_data(source), nbytes);
 }
 
 PyArrayObject *bz_download(bz_array *a)

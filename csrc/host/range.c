@@ -2,8 +2,6 @@
 #include "core/threads.h"
 #include "host/host.h"
 
-#include <time.h>
-
 enum {
     PIECES = 256,
     WAKING_NANOSECONDS = 50 * 1000, /* work that is shorter gains nothing from more threads */
@@ -14,13 +12,6 @@ typedef struct {
     const void *arguments;
     int64_t count, piece;
 } range;
-
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static void run_later_piece(void *context, int64_t index, int worker)
 {
@@ -36,9 +27,9 @@ void bz_host_run_range(bz_range_function *function, const void *arguments, int64
     range all = {function, arguments, count, (count - 1) / PIECES + 1};
     const int64_t later = (count - 1) / all.piece;
     PyThreadState *thread = PyEval_SaveThread();
-    const int64_t start = nanoseconds();
+    const int64_t start = bz_nanoseconds();
     function(arguments, 0, all.piece);
-    if ((nanoseconds() - start) * later >= WAKING_NANOSECONDS)
+    if ((bz_nanoseconds() - start) * later >= WAKING_NANOSECONDS)
         bz_parallel_for(later, bz_thread_count(), run_later_piece, &all);
     else if (later > 0)
         function(arguments, all.piece, count);

@@ -1,4 +1,7 @@
 /* run.c: cuts a kernel into tasks of strips, and shares them among threads. */
+#include <stdatomic.h>
+
+#include "core/errors.h"
 #include "core/threads.h"
 #include "host/host.h"
 #include "host/strip.h"
@@ -23,6 +26,9 @@ typedef struct {
     bool along_kept, in_order;
     int64_t strip;            /* points along the folded axes */
     int64_t rows, row_blocks; /* kept points in a task, and tasks in a split */
+    PyThreadState *caller;    /* while it has let the GIL go */
+    int64_t next_look;        /* for Ctrl-C; INT64_MAX if the kernel cannot be given up */
+    atomic_bool interrupted;
 } job;
 
 static bool runs_along_kept(const bz_fold *fold)
@@ -70,9 +76,23 @@ static void total_strips(const job *work, bz_runner *runner, int64_t row, int64_
     }
 }
 
+/* The calling thread is worker 0, and takes the GIL a few times a second to look. */
+static bool is_interrupted(job *work, int worker)
+{
+    if (worker == 0 && work->next_look < INT64_MAX && bz_nanoseconds() > work->next_look) {
+        PyEval_RestoreThread(work->caller);
+        work->interrupted = bz_notice_ctrl_c() < 0;
+        PyEval_SaveThread();
+        work->next_look = work->interrupted ? INT64_MAX : bz_nanoseconds() + BZ_NANOSECONDS_BETWEEN_LOOKS;
+    }
+    return work->interrupted;
+}
+
 static void run_task(void *context, int64_t task, int worker)
 {
-    const job *work = context;
+    job *work = context;
+    if (is_interrupted(work, worker))
+        return;
     const bz_kernel *kernel = work->kernel;
     bz_runner runner;
     runner.kernel = kernel;
@@ -105,15 +125,29 @@ static void run_task(void *context, int64_t task, int worker)
         bz_run_outer(&runner, &rows, split);
 }
 
+/* Kept between kernels, so that a rehearsal's memory is there for the performance. */
+static char *scratch_memory(bz_device *device, size_t nbytes)
+{
+    static bz_buffer *scratch;
+    if (scratch == NULL || scratch->nbytes < nbytes) {
+        bz_buffer *larger = bz_buffer_allocated(device, nbytes);
+        if (larger == NULL)
+            return NULL;
+        bz_buffer_release(scratch);
+        scratch = larger;
+    }
+    return scratch->data;
+}
+
 static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
 {
     (void)unused;
-    if (kernel->occasion == BZ_REHEARSE)
-        return 0;
     const bz_fold *fold = &kernel->fold;
     const int64_t points = fold->kept * fold->folded;
     job work;
     work.kernel = kernel;
+    work.next_look = INT64_MAX;
+    atomic_init(&work.interrupted, false);
     work.along_kept = runs_along_kept(fold);
     work.in_order = runs_in_order(kernel);
     work.rows = work.along_kept ? STRIP : bz_min(bz_ceil_div(TASK_POINTS, kernel->span), ROWS_PER_TASK);
@@ -135,18 +169,21 @@ static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
     if (tasks == 1 && work.worker_bytes <= STACK_BYTES) {
         _Alignas(64) char memory[STACK_BYTES];
         work.memory = memory;
-        run_task(&work, 0, 0);
+        if (kernel->occasion != BZ_REHEARSE)
+            run_task(&work, 0, 0);
         return 0;
     }
-    BZ_AUTO_BUFFER bz_buffer *scratch = bz_buffer_allocated(device, threads * work.worker_bytes);
-    if (scratch == NULL)
+    if ((work.memory = scratch_memory(device, threads * work.worker_bytes)) == NULL)
         return -1;
-    work.memory = scratch->data;
-    PyThreadState *thread = points >= TASK_POINTS ? PyEval_SaveThread() : NULL;
+    if (kernel->occasion == BZ_REHEARSE)
+        return 0;
+    if (points > TASK_POINTS && kernel->occasion == BZ_PERFORM && bz_kernel_is_repeatable(kernel))
+        work.next_look = bz_nanoseconds() + BZ_NANOSECONDS_BETWEEN_LOOKS;
+    work.caller = points >= TASK_POINTS ? PyEval_SaveThread() : NULL;
     bz_parallel_for(tasks, threads, run_task, &work);
-    if (thread != NULL)
-        PyEval_RestoreThread(thread);
-    return 0;
+    if (work.caller != NULL)
+        PyEval_RestoreThread(work.caller);
+    return work.interrupted ? -1 : 0;
 }
 
 static int64_t span_of(const bz_kernel *kernel)

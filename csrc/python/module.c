@@ -3,6 +3,7 @@
 #include "python/module.h"
 
 #include "core/errors.h"
+#include "engine/devices.h"
 #include "engine/tape.h"
 #include "host/host.h"
 
@@ -16,7 +17,8 @@ static int execute(PyObject *module)
     const char *fuse = getenv("BRAZE_FUSE");
     bz_engine.fuse = fuse == NULL || strcmp(fuse, "0") != 0;
     if (PyArray_ImportNumPyAPI() < 0 || bz_errors_init() < 0 || bz_dtypes_init() < 0 || bz_ops_init() < 0 ||
-        bz_host_init() < 0 || PyModule_AddObjectRef(module, "Unsupported", bz_unsupported) < 0 ||
+        bz_host_init() < 0 || bz_prepare_for_forks() < 0 ||
+        PyModule_AddObjectRef(module, "Unsupported", bz_unsupported) < 0 ||
         PyModule_AddObjectRef(module, "CudaError", bz_cuda_error) < 0)
         return -1;
 #define PART(name) bz_add_##name,

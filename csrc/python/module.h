@@ -20,6 +20,7 @@
     X(random)              \
     X(exchange)            \
     X(kernel_type)         \
+    X(memory)              \
     X(runtime)
 
 #define BZ_DECLARE_PART(name) int bz_add_##name(PyObject *module);

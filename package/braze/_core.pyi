@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from types import GenericAlias, ModuleType
-from typing import Any, ClassVar, Self, SupportsIndex, TypeAlias, final
+from typing import Any, ClassVar, NamedTuple, Self, SupportsIndex, TypeAlias, final
 
 import numpy
 from numpy.typing import DTypeLike
@@ -647,6 +647,19 @@ def find_function(device: _Device, module: int, name: str) -> int: ...
 # The engine.
 def open_devices() -> list[Device]: ...
 def synchronize() -> None: ...
+
+class MemoryInfo(NamedTuple):
+    used: int
+    cached: int
+    peak: int
+    free: int
+    total: int
+
+def memory_info(device: Device | str | None = None) -> MemoryInfo: ...
+def free_cached_memory(device: Device | str | None = None) -> None: ...
+def limit_memory(
+    total: int | None = None, cached: int | None = None, device: Device | str | None = None
+) -> dict[str, int]: ...
 def pending_kernels(a: _ArrayLike) -> list[dict[str, Any]]: ...
 def statistics(device: _Device = None, reset_peak: bool = False) -> dict[str, int]: ...
 def configure(

@@ -85,3 +85,7 @@ def install():
     command = ["gcc", "-O1", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", HERE / "driver.c"]
     _kernel_cache.image_of = _image_of
     return ctypes.CDLL(str(_built((HERE / "driver.c").read_text(), ".so", command)))
+
+
+def is_installed():
+    return install.cache_info().currsize > 0

@@ -8,11 +8,17 @@
 #include <sys/mman.h>
 #include <time.h>
 
-enum { OUT_OF_MEMORY = 2, INVALID_VALUE = 1, NOT_FOUND = 500, PAGE = 4096 };
+enum { OUT_OF_MEMORY = 2, INVALID_VALUE = 1, NOT_FOUND = 500, NOT_READY = 600, PAGE = 4096 };
 
 static const size_t total_bytes = (size_t)4 << 30;
-/* Tests lower this to run out of memory. */
-size_t emulator_free_bytes = (size_t)4 << 30;
+static size_t free_bytes = (size_t)4 << 30;
+
+/* Tests set these. Of the calls that may need the driver's own memory, so many succeed and then so many fail. */
+int emulator_successes, emulator_failures;
+/* While this is set, the GPU seems to be at work. */
+int emulator_busy;
+
+static int lacks_memory(void) { return emulator_failures > 0 && emulator_successes-- <= 0 && emulator_failures--; }
 
 static int succeed(void) { return 0; }
 
@@ -42,7 +48,7 @@ int cuDeviceTotalMem(size_t *bytes)
 
 int cuMemGetInfo(size_t *available, size_t *total)
 {
-    *available = emulator_free_bytes;
+    *available = free_bytes;
     return cuDeviceTotalMem(total);
 }
 
@@ -50,7 +56,7 @@ int cuMemGetInfo(size_t *available, size_t *total)
 int cuMemAlloc(char **data, size_t bytes)
 {
     bytes = (bytes + 255) / 256 * 256;
-    if (bytes > emulator_free_bytes)
+    if (bytes > free_bytes || lacks_memory())
         return OUT_OF_MEMORY;
     const size_t room = (bytes / PAGE + 2) * PAGE;
     char *pages = mmap(NULL, room + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -59,14 +65,14 @@ int cuMemAlloc(char **data, size_t bytes)
     mprotect(pages + room, PAGE, PROT_NONE);
     *data = memset(pages + room - bytes, 0xdb, bytes);
     ((size_t *)*data)[-1] = bytes;
-    emulator_free_bytes -= bytes;
+    free_bytes -= bytes;
     return 0;
 }
 
 int cuMemFree(char *data)
 {
     const size_t bytes = ((size_t *)data)[-1], room = (bytes / PAGE + 2) * PAGE;
-    emulator_free_bytes += bytes;
+    free_bytes += bytes;
     return munmap(data + bytes - room, room + PAGE);
 }
 
@@ -90,7 +96,7 @@ int cuLaunchKernelEx(const unsigned *shape, int (*launch)(const unsigned *, void
     if (!shape[0] || !shape[1] || !shape[2] || shape[0] > INT32_MAX || shape[1] > 65535 || shape[2] > 65535 ||
         shape[6] > 227 << 10)
         return INVALID_VALUE;
-    return launch(shape, parameters);
+    return lacks_memory() ? OUT_OF_MEMORY : launch(shape, parameters);
 }
 
 /* Any memory that is mapped counts as the GPU's. The answer, 0, is its ordinal, and is no type of memory. */
@@ -100,6 +106,7 @@ int cuPointerGetAttribute(int *ordinal, int attribute, char *data)
     return msync(data - (uintptr_t)data % PAGE, 1, MS_ASYNC) == 0 ? set(ordinal, 0) : INVALID_VALUE;
 }
 
+int cuStreamQuery(void) { return emulator_busy ? NOT_READY : 0; }
 int cuStreamCreate(void **stream) { return (*stream = malloc(1)) == NULL; }
 
 /* An event holds the time at which it was recorded. */

@@ -1,0 +1,80 @@
+"""A short run of every kernel, at sizes that leave ragged ends. `make sanitize-gpu` runs it under compute-sanitizer."""
+
+import re
+
+import numpy
+import pytest
+from oracle import check, sample
+
+from braze import _core
+
+
+def softmax(xp, a):
+    e = xp.exp(a - a.max(axis=1, keepdims=True))
+    return e / e.sum(axis=1, keepdims=True)
+
+
+def chain(xp, a):
+    for i in range(1, len(a)):
+        a[i] += a[i - 1].cumsum() / a[i - 1].size + a.max(axis=0)
+    return a, a[[2, 0]], a[a > 0]
+
+
+def scatter(xp, a):
+    places = xp.arange(a.size) * 7 % 13
+    a[places] = a * 2
+    xp.add.at(a, places, 1)
+    return a
+
+
+def well_posed(xp, a):
+    return a + 9 * xp.eye(a.shape[-1])
+
+
+# For each kernel: a shape, a dtype, and a formula that takes one route through it.
+CASES = {
+    "interpret": [((5, 37), "float64", chain), ((131, 67), "float64", lambda xp, a: (a.sum(0), a.sum(), a.cumsum(1)))],
+    "fused": [
+        (70_001, "float32", lambda xp, a: (a[1:] * a[:-1], a * 2)),
+        ((259, 259), "float32", lambda xp, a: a + a.T),
+        ((259, 261), "float32", softmax),
+        ((259, 261), "float64", lambda xp, a: (a.sum(axis=0), a.argmax())),
+        (70_001, "float64", lambda xp, a: (a.cumsum(), a[a > 0])),
+        ((9001, 7), "int32", lambda xp, a: (a.cumsum(axis=0), a.cumsum(axis=1))),
+        (5003, "int16", scatter),
+    ],
+    "network_sort": [((7, 301), "float32", lambda xp, a: (xp.sort(a), xp.argsort(a, kind="stable")))],
+    "count_digits move_by_digit": [(40_001, "int16", lambda xp, a: (xp.sort(a), xp.argsort(a, kind="stable")))],
+    "count_candidates choose_digits": [(300_001, "float32", lambda xp, a: xp.median(a))],
+    "search_sorted": [(20_001, "int64", lambda xp, a: xp.searchsorted(xp.arange(-40, 41), a))],
+    "tally": [(20_001, "uint8", lambda xp, a: (xp.bincount(a), xp.histogram(a, 7, (0, 99))[0]))],
+    "fft": [
+        ((1031, 256), "complex64", lambda xp, a: (xp.fft.fft(a), xp.fft.ifft(a.T.copy(), axis=0))),
+        ((733, 360), "float64", lambda xp, a: xp.fft.irfft(xp.fft.rfft(a))),
+    ],
+    "multiply": [((3001, 5, 5), "float32", lambda xp, a: a @ a), ((171, 171), "int32", lambda xp, a: a @ a.T)],
+    "mirror": [((257, 1537), "float64", lambda xp, a: a.T @ a)],
+    "list_addresses": [((3, 400, 400), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a / 9)))],
+    "factor": [
+        ((67, 3, 3), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a))),
+        ((5, 37, 37), "float64", lambda xp, a: (xp.linalg.inv(well_posed(xp, a)), abs(xp.linalg.qr(a, "r")))),
+        ((5, 37, 37), "float64", lambda xp, a: xp.linalg.cholesky(well_posed(xp, (a + a.mT) / 9))),
+    ],
+    "jacobi": [
+        ((67, 3, 3), "float64", lambda xp, a: xp.linalg.svd(a)[1]),
+        ((5, 21, 21), "float64", lambda xp, a: (xp.linalg.svd(a)[1], xp.linalg.eigh(a)[0])),
+    ],
+}
+
+
+def test_each_kernel_has_a_case():
+    names = re.findall(r"^KERNEL\(.*?\) (\w+)\(PARAMETER", "\n".join(_core.kernel_files().values()), re.MULTILINE)
+    assert {*names, "fused"} == set(" ".join(CASES).split())
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("name", "number"), [(name, n) for name, cases in CASES.items() for n in range(len(cases))])
+def test_kernel(name, number, configure):
+    shape, dtype, formula = CASES[name][number]
+    configure(compile_after=0 if name == "fused" else 1 << 60)
+    check(formula, sample(shape, dtype), ulps=1000, scale=numpy.sqrt(numpy.max(shape)))
