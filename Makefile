@@ -4,10 +4,12 @@
 #   make test     run the tests and doctests on every device present
 #   make lint     check the Python, C and CUDA sources
 #   make bench    time braze beside CuPy, PyTorch and JAX (needs a GPU)
+#   make docs     build the manual in build/docs, and run its examples
+#   make dist     build a source package and a wheel in dist, and check them
 #
 # ARGS="..." is passed on to the demo, to pytest or to the benchmark.
 
-.PHONY: demo test lint lint-ruff lint-mypy lint-c bench install install-peers clean
+.PHONY: demo test lint lint-ruff lint-mypy lint-c bench docs dist install install-peers clean
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
@@ -39,13 +41,18 @@ install: .venv/installed
 install-peers: install
 	@$(PYTHON) tools/install_for_gpu.py --peers
 
+dist: .venv/bin/auditwheel
+
+.venv/bin/auditwheel: | .venv/installed
+	$(PYTHON) -m pip install --quiet --editable '.[dist]'
+
 lint: $(filter .venv/%,$(CLANG_FORMAT) $(CLANG_TIDY))
 
 .venv/bin/pip:
 	python3 -m venv .venv
 
 .venv/installed: $(BUILD_INPUTS) | .venv/bin/pip
-	$(PYTHON) -m pip install --quiet --editable '.[demo,test,lint]'
+	$(PYTHON) -m pip install --quiet --editable '.[demo,test,lint,docs]'
 	@touch $@
 
 .venv/bin/clang-%: | .venv/installed
@@ -62,6 +69,20 @@ test: install
 bench: install install-peers
 	$(PYTHON) demos/benchmarks/run.py $(ARGS)
 
+docs: install
+	$(PYTHON) -m sphinx --quiet --fail-on-warning --fresh-env docs build/docs
+	$(PYTHON) -m pytest --quiet tests/test_examples.py
+	@echo "The manual starts at build/docs/index.html."
+
+# The wheel is built from the source package, and auditwheel gives it the widest tag that it is fit for.
+dist:
+	rm -rf dist build/dist
+	$(PYTHON) -m build --outdir build/dist
+	PATH="$(abspath $(dir $(PYTHON))):$$PATH" $(PYTHON) -m auditwheel repair --wheel-dir dist build/dist/*.whl
+	cp build/dist/*.tar.gz dist
+	$(PYTHON) -m twine check --strict dist/*
+	$(PYTHON) tools/try_wheel.py dist/*.whl
+
 lint: install
 	@$(MAKE) --keep-going --jobs=$$(nproc) --output-sync lint-ruff lint-mypy lint-c
 
@@ -71,6 +92,7 @@ lint-ruff:
 
 lint-mypy:
 	$(PYTHON) -m mypy
+	$(PYTHON) -m mypy.stubtest --mypy-config-file pyproject.toml --concise braze._core
 
 lint-c: $(C_SOURCES:%.c=build/lint/%.o) $(C_SOURCES:%.c=build/lint/%.tidy)
 	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)

@@ -1,8 +1,9 @@
 """The examples in docstrings, in the README and in the docs."""
 
 import doctest
-import importlib
+import importlib.util
 import pkgutil
+import re
 from pathlib import Path
 
 import numpy
@@ -29,6 +30,8 @@ def is_ours(value):
 
 def docstrings():
     names = [found.name for found in pkgutil.walk_packages(braze.__path__, "braze.")]
+    if importlib.util.find_spec("dask") is None:
+        names.remove("braze._dask")
     for module in map(importlib.import_module, ["braze", *names]):
         yield module.__name__, module.__doc__
         for key, value in list(vars(module).items()):
@@ -58,6 +61,8 @@ def test_examples_are_found_in_python_and_in_c():
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for module in re.findall(r">>> import (\w+)", EXAMPLES[name]):
+        pytest.importorskip(module)
     test = doctest.DocTestParser().get_doctest(EXAMPLES[name], {"braze": braze}, name, name, 0)
     report = []
     outcome = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS).run(test, out=report.append)

@@ -232,9 +232,9 @@ static PyObject *reduce_to_name(PyObject *self, PyObject *unused)
     return PyUnicode_FromString(info_of(self)->name);
 }
 
-#define FACT(name)                       \
-    {                                    \
-        name, get_fact, NULL, NULL, name \
+#define FACT(name)                                                            \
+    {                                                                         \
+        name, get_fact, NULL, "That of NumPy's ufunc of the same name.", name \
     }
 static PyGetSetDef attributes[] = {
     FACT("nin"),      FACT("nout"),     FACT("nargs"),         FACT("ntypes"),

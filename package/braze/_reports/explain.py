@@ -72,7 +72,7 @@ def explain(x: Any) -> Explanation:
     names: dict[int, str] = {}
 
     def arrays(operands: list[tuple[int, numpy.dtype, int]]) -> tuple[Memory, ...]:
-        found = [Memory(names.setdefault(key, f"array{len(names)}"), *facts) for key, *facts in operands]
+        found = [Memory(names.setdefault(key, f"array{len(names)}"), dtype, nbytes) for key, dtype, nbytes in operands]
         return tuple(dict.fromkeys(found))
 
     return Explanation(

@@ -68,7 +68,11 @@ def isin(
 
 @routine
 def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False, *, kind: str | None = None) -> ndarray:
-    """`isin`, flattened. NumPy had it until 2.4."""
+    """`isin`, flattened. NumPy had it until 2.4.
+
+    >>> braze.in1d([[1, 2]], [2])
+    array([False,  True])
+    """
     return isin(ar1, ar2, assume_unique, invert, kind=kind).reshape(-1)
 
 

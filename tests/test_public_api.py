@@ -1,0 +1,61 @@
+"""Every public function can be looked up: by help, by inspect.signature, by completion and in the manual."""
+
+import importlib
+import inspect
+import pydoc
+import runpy
+from pathlib import Path
+
+import pytest
+
+import braze
+
+API = runpy.run_path(str(Path(__file__).parent.parent / "docs" / "_extensions" / "api_pages.py"))
+MODULES = {module.__name__: module for module in API["public_modules"]()}
+
+
+def everything(module):
+    for name, value in API["members"](module):
+        yield name, value
+        if inspect.isclass(value):
+            yield from ((f"{name}.{key}", member) for key, member in API["members"](value))
+
+
+def has_signature(value):
+    try:
+        return bool(inspect.signature(value))
+    except (TypeError, ValueError):
+        is_never_called = inspect.isclass(value) and (issubclass(value, BaseException) or value is braze.ufunc)
+        return is_never_called or not callable(value)
+
+
+def test_each_kind_of_name_is_seen():
+    assert {"sin", "sum", "meshgrid", "profile", "ndarray.get", "Event.done"} <= dict(everything(braze)).keys()
+    assert {"braze.linalg", "braze.lib.scimath"} <= MODULES.keys()
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_functions_have_docstrings_and_signatures(name):
+    module = MODULES[name]
+    found = dict(everything(module))
+    assert module.__doc__
+    assert [key for key, value in found.items() if not value.__doc__] == []
+    assert [key for key, value in found.items() if not has_signature(value)] == []
+    assert {key.partition(".")[0] for key in found} <= set(dir(module))
+
+
+@pytest.mark.parametrize("value", [braze.sum, braze.sin, braze.meshgrid, braze.ndarray.reshape, braze.Stream], ids=str)
+def test_help_shows_the_signature_and_the_docstring(value):
+    text = pydoc.plain(pydoc.render_doc(value))
+    assert f"{value.__name__}(" in text
+    assert inspect.getdoc(value).splitlines()[0] in text
+
+
+@pytest.mark.parametrize("name", [name for name in MODULES if name.count(".") < 2])
+def test_functions_that_are_not_numpys_have_examples(name):
+    try:
+        known = dir(importlib.import_module(name.replace("braze", "numpy")))
+    except ModuleNotFoundError:
+        known = []
+    own = {key: value for key, value in API["members"](MODULES[name]) if key not in known}
+    assert [key for key, value in own.items() if not inspect.isclass(value) and ">>>" not in value.__doc__] == []
