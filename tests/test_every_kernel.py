@@ -54,7 +54,7 @@ CASES = {
     ],
     "multiply": [((3001, 5, 5), "float32", lambda xp, a: a @ a), ((171, 171), "int32", lambda xp, a: a @ a.T)],
     "mirror": [((257, 1537), "float64", lambda xp, a: a.T @ a)],
-    "list_addresses": [((3, 400, 400), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a / 9)))],
+    "list_addresses": [((3, 12_001, 65), "float64", lambda xp, a: abs(xp.linalg.qr(a + 1, "r")))],
     "factor": [
         ((67, 3, 3), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a))),
         ((5, 37, 37), "float64", lambda xp, a: (xp.linalg.inv(well_posed(xp, a)), abs(xp.linalg.qr(a, "r")))),
