@@ -51,7 +51,7 @@ def _signature(value: Any, is_method: bool) -> str:
     """Without annotations, which say little where any array-like will do."""
     try:
         parameters = list(inspect.signature(value).parameters.values())
-    except ValueError:  # an exception class
+    except (TypeError, ValueError):  # a class that users do not call
         return ""
     if is_method and not inspect.ismethod(value) and parameters and parameters[0].name == "self":
         del parameters[0]
