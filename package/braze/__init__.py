@@ -23,10 +23,12 @@ __array_api_version__ = _API_VERSIONS[-1]
 if _TYPE_CHECKING:  # these load on first use
     from braze import custom as custom
     from braze import fft as fft
+    from braze import integrate as integrate
     from braze import lib as lib
     from braze import linalg as linalg
     from braze import random as random
     from braze import serialization as serialization
+    from braze import special as special
     from braze import testing as testing
     from braze._on_demand import *
 

@@ -247,6 +247,25 @@ template <class T> void sincospi(T x, T *sine, T *cosine)
     *sine = x == rint(x) ? 0 : (T)sinl(M_PIl * x);
     *cosine = x + 0.5 == rint(x + 0.5) ? 0 : (T)cosl(M_PIl * x);
 }
+inline void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+template <class T> T normcdf(T x) { return erfcl(-x * M_SQRT1_2l) / 2; }
+template <class T> T erfcx(T x)
+{
+    const long double square = (long double)x * x, u = 1 / (2 * square);
+    return x > 100 ? (1 - u * (1 - 3 * u * (1 - 5 * u * (1 - 7 * u)))) * M_2_SQRTPIl / 2 / x : expl(square) * erfcl(x);
+}
+
+// The x at which erf is `p` and erfc is `q`, by Newton's method on the smaller of the two.
+inline long double inverse_error_function(long double p, long double q)
+{
+    long double x = p < 0.5 ? p : sqrtl(-logl(q));
+    for (int i = 0; i < 12 && q != 0; i++)
+        x += (p < 0.5 ? p - erfl(x) : logl(erfcl(x) / q) * erfcl(x)) * expl(x * x) / M_2_SQRTPIl;
+    return x;
+}
+template <class T> T erfinv(T p) { return copysignl(inverse_error_function(fabs(p), 1.0L - fabs(p)), p); }
+template <class T> T erfcinv(T q) { return q > 1 ? -erfcinv(2 - q) : inverse_error_function(1.0L - q, q); }
+template <class T> T normcdfinv(T p) { return -M_SQRT2l * erfcinv(2.0L * p); }
 
 inline float half_to_float(unsigned short bits) { return *(_Float16 *)&bits; }
 template <class T> unsigned short to_half_bits(T value)

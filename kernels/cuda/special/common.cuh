@@ -1,0 +1,47 @@
+// common.cuh: what the special functions share. Each file beside this one defines op_<name> for a family of
+// SciPy's ufuncs, with helpers in the namespace `special`. Complex numbers are worked on in complex128.
+#pragma once
+
+#include "cuda/complex_ops.cuh"
+
+namespace special
+{
+constexpr f64 EULER = 0.5772156649015329, SQRT_PI = 1.772453850905516, SQRT_HALF = 0.7071067811865476;
+constexpr f64 LOG_SQRT_2PI = 0.9189385332046728;
+
+// A polynomial, from its constant term up.
+template <class T> inline T horner(T, f64 last) { return (T)last; }
+template <class T, class... Rest> inline T horner(T t, f64 first, Rest... rest)
+{
+    return fma(horner(t, rest...), t, (T)first);
+}
+
+inline c128 operator-(c128 z) { return op_negative(z); }
+inline c128 operator+(c128 a, c128 b) { return op_add(a, b); }
+inline c128 operator-(c128 a, c128 b) { return op_subtract(a, b); }
+inline c128 operator*(c128 a, c128 b) { return {fma(a.re, b.re, -a.im * b.im), fma(a.re, b.im, a.im * b.re)}; }
+inline c128 operator/(c128 a, c128 b) { return op_divide(a, b); }
+inline c128 operator+(f64 a, c128 z) { return {a + z.re, z.im}; }
+inline c128 operator-(f64 a, c128 z) { return {a - z.re, -z.im}; }
+inline c128 operator*(f64 a, c128 z) { return scaled(z, a); }
+inline f64 squared_size(c128 z) { return fma(z.re, z.re, z.im * z.im); }
+inline c128 conjugate_if(bool wanted, c128 z) { return {z.re, wanted ? -z.im : z.im}; }
+
+template <class... Rest> inline c128 horner(c128 z, f64 first, f64 second, Rest... rest)
+{
+    if constexpr (sizeof...(rest) == 0)
+        return first + second * z;
+    else
+        return first + z * horner(z, second, rest...);
+}
+
+// factor * exp(x), which may be finite where exp(x) is not.
+template <class T> inline T times_exp(T factor, T x)
+{
+    const T root = exp(x / 2);
+    return isinf(root) ? root : factor * root * root;
+}
+
+// x - root, for a root given as two float64 parts, with no cancellation beside it.
+template <class T> inline T past(T x, f64 root, f64 rest) { return x - (T)root - (T)(root - (T)root + rest); }
+} // namespace special
