@@ -64,6 +64,17 @@ def test_chunks_stay_on_the_device(name, device):
     assert profile.total.downloaded_bytes < X[:20, :6].nbytes / 10  # such as a factorisation's status
 
 
+def test_many_threads_share_the_device():
+    data = sample((4000, 40))
+
+    def program(x):
+        return ((x - x.mean(0)).cumsum(0).map_overlap(smooth, 1, "reflect") ** 2).T @ x
+
+    want = program(da.from_array(data, (400, 20))).compute()
+    got = program(da.from_array(data, (400, 20)).to_backend("braze")).compute(scheduler="threads", num_workers=8)
+    numpy.testing.assert_allclose(got.get(), want, atol=1e-12 * abs(want).max())
+
+
 def test_other_functions_agree():
     def program(x):
         return dask.compute(x.argmax(0), da.percentile(x[:, 0], [10, 50]), x[[5, 50, 2]], x[x > 1], da.topk(x, 2, 0))

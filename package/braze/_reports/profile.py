@@ -7,7 +7,6 @@ import os
 import struct
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from html import escape
 from types import FrameType
@@ -41,8 +40,8 @@ _TOTALS = Line._fields[3:]
 _ACCOUNT = struct.Struct(f"{len(_TOTALS)}q")
 _FOLDER = os.path.dirname(_core.__file__) + os.sep
 
-# Deferred operations point into these, so none is ever dropped or resized.
-_accounts: defaultdict[tuple[str, int], bytearray] = defaultdict(lambda: bytearray(_ACCOUNT.size))
+# Deferred operations point into these, so none is ever dropped, replaced or resized.
+_accounts: dict[tuple[str, int], bytearray] = {}
 _running: list["Profile"] = []
 
 
@@ -51,18 +50,22 @@ def _is_library(file: str) -> bool:
     return file.startswith((_FOLDER, "<frozen ")) or (not file.startswith("<") and is_installed(file))
 
 
-def _current_account() -> bytearray:
-    """That of the innermost line of the user's own code or, in a thread that runs none, outside braze."""
+def _current_place() -> tuple[str, int]:
+    """The innermost line of the user's own code or, in a thread that runs none, outside braze."""
     frame: FrameType | None = sys._getframe()
     place = None
     while frame is not None:
         file = frame.f_code.co_filename
         if not _is_library(file):
-            return _accounts[file, frame.f_lineno]
+            return file, frame.f_lineno or 0
         if place is None and not file.startswith(_FOLDER):
-            place = file, frame.f_lineno
+            place = file, frame.f_lineno or 0
         frame = frame.f_back
-    return _accounts[place or ("<unknown>", 0)]
+    return place or ("<unknown>", 0)
+
+
+def _current_account() -> bytearray:
+    return _accounts.setdefault(_current_place(), bytearray(_ACCOUNT.size))
 
 
 def _snapshot() -> dict[tuple[str, int], tuple[int, ...]]:
