@@ -32,7 +32,7 @@ int bz_load_library(const char *library, const char *const *names, void *table)
     if (handle == NULL)
         return BZ_FAIL(bz_cuda_error, "cannot load %s: %s", library, dlerror());
     for (; *names != NULL; names++)
-        for (int precision = 0; precision < (strchr(*names, '{') == NULL ? 1 : 4); precision++) {
+        for (int precision = 0; precision < bz_symbol_count(*names); precision++) {
             char symbol[BZ_MAX_SYMBOL];
             void *routine = bz_spell_symbol(*names, precision, symbol) ? dlsym(handle, symbol) : NULL;
             *routines++ = routine != NULL ? routine : (void *)missing_routine;

@@ -15,6 +15,7 @@
 static inline int bz_precision(bz_dtype dtype) { return dtype - BZ_F32; }
 
 #define BZ_MAX_SYMBOL 64
+static inline int bz_symbol_count(const char *name) { return strchr(name, '{') == NULL ? 1 : 4; }
 /* Spells out a name such as "cublas{S,D,C,Z}gemm" for one precision; false if that one's part is empty. */
 bool bz_spell_symbol(const char *name, int precision, char symbol[BZ_MAX_SYMBOL]);
 

@@ -19,6 +19,7 @@
     X(sorting)             \
     X(random)              \
     X(exchange)            \
+    X(lowlevel)            \
     X(kernel_type)         \
     X(memory)              \
     X(runtime)

@@ -9,7 +9,7 @@
         COUNT(size_t, pitch), SIZE(width), SIZE(height))                                                         \
     ONE(cudaFree, "Free what cudaMalloc or cudaMallocPitch gave.", ADDRESS(ptr))                                 \
     ONE(cudaMemcpy, "Copy bytes.", ANY_OUT(BYTE, dst, run(count)), ANY_IN(BYTE, src, run(count)), SIZE(count),   \
-        FLAG(COPY, kind))                                                                                        \
+        FLAG(COPY_KIND, kind))                                                                                   \
     ONE(cudaMemGetInfo, "The current GPU's memory, in bytes.", COUNT(size_t, free), COUNT(size_t, total))        \
     ONE(cudaPointerGetAttributes, "The type of memory at an address, and its GPU.", ATTRIBUTES(attributes),      \
         ANY_IN(BYTE, ptr, run(0)))                                                                               \
