@@ -252,6 +252,7 @@ LOOP = """
 
 # These compute nothing on a device: transfers, files, text, settings, and questions about an array.
 NOT_TIMED = """
+    free_cached_memory limit_memory memory_info
     asnumpy explain show_config synchronize load loadtxt genfromtxt save savetxt savez savez_compressed
     frombuffer fromfile fromiter fromregex fromstring array2string array_repr array_str
     format_float_positional format_float_scientific base_repr binary_repr
