@@ -70,6 +70,12 @@ def test_inspection(device):
             info.dtypes(**options)
 
 
+def test_what_the_standard_has_beyond_numpy():
+    a = braze.arange(4)
+    assert (braze.clip(a, 1).tolist(), braze.clip(a, 1, max=2).tolist()) == ([1, 1, 2, 3], [1, 1, 2, 2])
+    assert_matches(braze.fft.fftfreq(4, dtype=braze.float32), numpy.fft.fftfreq(4).astype("float32"))
+
+
 def test_limits_of_an_array():
     assert braze.finfo(braze.ones(2, "float32")).bits == braze.iinfo(braze.ones(2, "int32")).bits == 32
 

@@ -72,6 +72,8 @@ def test_a_memory_map_is_an_ordinary_operand(tmp_path):
     n.sum(initial=3, where=b), u.sum(0, initial=1), np.signbit(np.sum(-np.zeros(3, complex), initial=-0j).imag)
     np.isnan(np.power([0j], -1).real), np.isnan(np.power(np.array([-np.inf], "f2"), 0.5))
     2.3+ b**2, np.isnan(np.array([-np.inf], "f2") ** 0.5)
+    np.full(2, 300.5, "i2"), np.full(2, numpy.int64(300), "u1"), np.full_like(n, np.nan).dtype.name
+    np.transpose(v[0]), np.meshgrid(v, w, copy=False)[0].flags.writeable
     v = v[:4]; v @= np.eye(4)[::-1]; v
     type("Holder", (), {"make": np.zeros, "count": np.arange})().make(2)
     holder = type("Holder", (), {"count": np.arange, "op": np.matmul})(); holder.op(holder.count(3), holder.count(3))

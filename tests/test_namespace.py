@@ -148,3 +148,14 @@ from braze import *
 assert stack is vars(braze)["stack"] and emath is braze.lib.scimath
 """
     subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"BRAZE_DEVICE": "cpu"})
+
+
+@pytest.mark.parametrize("over", [braze.frombuffer, lambda shared: braze.ndarray(2, buffer=shared)])
+def test_a_writable_buffer_stays_shared(over):
+    shared = bytearray(16)
+    a = over(shared)
+    a[:] = braze.arange(2.0)
+    a += braze.ones(2)
+    assert numpy.frombuffer(shared).tolist() == [1, 2]
+    shared[:8] = bytes(8)
+    assert_matches(braze.add(a, 0), numpy.array([0.0, 2.0]))

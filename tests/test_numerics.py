@@ -80,7 +80,7 @@ def test_to_rounding(line):
 
 
 @table("""
-    np.clip(m, 0)
+    np.clip(m, a_max=0)
     np.clip(m, 0, 1, n)
     np.round(m, 1.5)
     np.round(m, 1, n)

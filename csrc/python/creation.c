@@ -173,6 +173,16 @@ static PyObject *host_scalar(PyObject *const *args)
     return a == NULL ? NULL : bz_host_scalar(a);
 }
 
+/* Unlike an assignment, filling casts a number whatever its value, unless it is a Python int. */
+static int read_fill_value(bz_operands *operands, PyObject *value, const bz_array *a)
+{
+    if (!PyFloat_Check(value) && !PyComplex_Check(value) && !PyArray_IsScalar(value, Number))
+        return bz_read_value_for(operands, value, a);
+    if (bz_read_operands(operands, 1, &value, bz_device_of(a)) < 0)
+        return -1;
+    return bz_check_cast(bz_strong_dtype(operands->inputs[0].dtype), a->dtype, NPY_UNSAFE_CASTING);
+}
+
 /* Steals `a`. A NULL `value` leaves it uninitialised. Memory is taken later, so an impossible size is refused now. */
 static PyObject *filled(bz_array *a, PyObject *value)
 {
@@ -184,9 +194,9 @@ static PyObject *filled(bz_array *a, PyObject *value)
     if (a->buffer->nbytes > device->total_bytes)
         return BZ_RAISE(PyExc_MemoryError, "cannot allocate %zu bytes on %s, which has %zu in all", a->buffer->nbytes,
                         device->name, device->total_bytes);
-    if (value != NULL && (bz_read_value_for(&operands, value, a) < 0 || bz_assign(a, operands.inputs[0]) < 0))
-        return NULL;
-    return Py_NewRef(a);
+    if (value == NULL)
+        return Py_NewRef(a);
+    return read_fill_value(&operands, value, a) < 0 || bz_assign(a, operands.inputs[0]) < 0 ? NULL : Py_NewRef(a);
 }
 
 /* `args` are dtype, order and device. */

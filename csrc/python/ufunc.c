@@ -237,9 +237,8 @@ static PyObject *reduce_to_name(PyObject *self, PyObject *unused)
         name, get_fact, NULL, "That of NumPy's ufunc of the same name.", name \
     }
 static PyGetSetDef attributes[] = {
-    FACT("nin"),      FACT("nout"),     FACT("nargs"),         FACT("ntypes"),
-    FACT("types"),    FACT("identity"), FACT("signature"),     FACT("resolve_dtypes"),
-    FACT("__name__"), FACT("__doc__"),  FACT("__signature__"), {0},
+    FACT("nin"),       FACT("nout"),           FACT("nargs"),    FACT("ntypes"),  FACT("types"), FACT("identity"),
+    FACT("signature"), FACT("resolve_dtypes"), FACT("__name__"), FACT("__doc__"), {0},
 };
 static PyMethodDef methods[] = {{"__reduce__", reduce_to_name, METH_NOARGS, NULL}, {0}};
 static PyMemberDef members[] = {
@@ -285,7 +284,8 @@ int bz_add_ufuncs(PyObject *module)
         if (bz_ops[op].ufunc == NULL || bz_ops[op].flags & BZ_SECOND)
             continue;
         BZ_AUTO PyObject *ufunc = new_ufunc(op);
-        if (ufunc == NULL || PyDict_SetItemString(ufuncs, bz_ops[op].name, ufunc) < 0)
+        if (ufunc == NULL || PyObject_SetAttrString(ufunc, "__wrapped__", bz_ops[op].ufunc) < 0 /* for signature() */ ||
+            PyDict_SetItemString(ufuncs, bz_ops[op].name, ufunc) < 0)
             return -1;
     }
     return PyModule_AddObjectRef(module, "ufuncs", ufuncs) < 0 ? -1 : bz_add_functions(module, functions);

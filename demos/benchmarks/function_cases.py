@@ -254,6 +254,7 @@ LOOP = """
 NOT_TIMED = """
     free_cached_memory limit_memory memory_info
     asnumpy explain show_config synchronize load loadtxt genfromtxt save savetxt savez savez_compressed
+    empty_pinned free_cached_memory limit_memory memory_info profile
     frombuffer fromfile fromiter fromregex fromstring array2string array_repr array_str
     format_float_positional format_float_scientific base_repr binary_repr
     errstate geterr seterr geterrcall seterrcall broadcast_shapes can_cast common_type einsum_path iscomplexobj

@@ -11,9 +11,10 @@ from braze._routines.arrays.arguments import device_dtype
 
 def _allocate(
     shape: Any, dtype: Any = None, buffer: Any = None, offset: int = 0, strides: Any = None, order: Any = None
-) -> _core.ndarray:
+) -> Any:
     if buffer is not None and not isinstance(buffer, _core.array_base):
-        return _core.as_array(numpy.ndarray(shape, dtype, buffer, offset, strides, order))
+        over = numpy.ndarray(shape, dtype, buffer, offset, strides, order)
+        return over if over.flags.writeable else _core.as_array(over)
     fresh = _core.empty(shape, device_dtype(dtype), "F" if order in ("F", "f") else "C")
     if buffer is None and strides is None:
         return fresh
@@ -28,7 +29,7 @@ def _allocate(
 
 
 def construct(cls: type, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> Any:
-    """`cls(*args, **kwargs)` for `ndarray` and its subclasses. A buffer on the host is copied."""
+    """`cls(*args, **kwargs)` for `ndarray` and its subclasses. A writable buffer on the host gives a NumPy array."""
     try:
         array = _allocate(*args, **kwargs or {})
     except _core.Unsupported as error:

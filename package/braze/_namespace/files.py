@@ -22,6 +22,8 @@ def _with_transfer(function: Callable[..., Any], summary: str) -> Callable[..., 
         result = function(*trip.to_host(args), **trip.to_host(kwargs))
         if type(result) is numpy.lib.npyio.NpzFile:
             result.__class__ = NpzFile
+        if function is numpy.frombuffer and result.flags.writeable:  # a copy would not share what either side writes
+            return result
         return trip.to_device(result)
 
     call.__name__ = call.__qualname__ = function.__name__
@@ -34,7 +36,7 @@ load = _with_transfer(numpy.load, "Read a .npy or .npz file. A memory map stays 
 loadtxt = _with_transfer(numpy.loadtxt, "Read a table of text.")
 genfromtxt = _with_transfer(numpy.genfromtxt, "Read a table of text that may have gaps.")
 fromfile = _with_transfer(numpy.fromfile, "Read raw elements, or separated numbers, from a file.")
-frombuffer = _with_transfer(numpy.frombuffer, "A copy of the elements in a buffer.")
+frombuffer = _with_transfer(numpy.frombuffer, "The elements in a buffer. Those of a writable one stay on the host.")
 fromiter = _with_transfer(numpy.fromiter, "An array of the items of an iterable.")
 fromstring = _with_transfer(numpy.fromstring, "Read separated numbers from a string.")
 fromregex = _with_transfer(numpy.fromregex, "Read the matches of a pattern, as a structured array on the host.")

@@ -21,15 +21,15 @@ def _bins(n: Any, d: Any, device: Any, *, halved: bool) -> _core.ndarray:
 
 
 @routine
-def fftfreq(n: Any, d: Any = 1.0, device: Any = None) -> _core.ndarray:
+def fftfreq(n: Any, d: Any = 1.0, device: Any = None, *, dtype: Any = None) -> _core.ndarray:
     """The frequency of each bin of `fft`, for `n` samples `d` apart."""
-    return _bins(n, d, device, halved=False)
+    return _bins(n, d, device, halved=False).astype(dtype, copy=False)
 
 
 @routine
-def rfftfreq(n: Any, d: Any = 1.0, device: Any = None) -> _core.ndarray:
+def rfftfreq(n: Any, d: Any = 1.0, device: Any = None, *, dtype: Any = None) -> _core.ndarray:
     """The frequency of each bin of `rfft`, for `n` samples `d` apart."""
-    return _bins(n, d, device, halved=True)
+    return _bins(n, d, device, halved=True).astype(dtype, copy=False)
 
 
 def _roll_halfway(x: Any, axes: Any, sign: int) -> _core.ndarray:

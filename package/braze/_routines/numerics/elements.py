@@ -27,12 +27,12 @@ def clip(
     **kwargs: Any,
 ) -> Any:
     """The elements limited to an interval. A bound of None leaves that side open."""
-    if a_min is NOT_GIVEN and a_max is NOT_GIVEN:
-        a_min, a_max = None if min is NOT_GIVEN else min, None if max is NOT_GIVEN else max
-    elif a_min is NOT_GIVEN or a_max is NOT_GIVEN:
-        raise TypeError(
-            f"clip() missing 1 required positional argument: {'a_min' if a_min is NOT_GIVEN else 'a_max'!r}"
-        )
+    if a_max is NOT_GIVEN:  # the array API standard, unlike NumPy, allows the lower bound alone
+        if a_min is not NOT_GIVEN and min is not NOT_GIVEN:
+            raise TypeError("clip() got multiple values for the lower bound")
+        a_min, a_max = (None if own is NOT_GIVEN else own for own in (min if a_min is NOT_GIVEN else a_min, max))
+    elif a_min is NOT_GIVEN:
+        raise TypeError("clip() missing 1 required positional argument: 'a_min'")
     elif min is not NOT_GIVEN or max is not NOT_GIVEN:
         raise ValueError("clip: `min` and `max` cannot be passed together with `a_min` and `a_max`")
     a = as_subject(a)
