@@ -37,23 +37,34 @@ typedef enum {
     BZ_SMALL_SVD,      /* values, and any left and right: thin U and Vh; rows >= columns */
 } bz_small_job;
 
+typedef enum { BZ_UNFIT, BZ_POSSIBLE, BZ_FASTEST } bz_fitness;
+
 typedef int bz_lapack_routine(const bz_problem *problem);
 
 struct bz_lapack {
     /* LAPACK's routines, on packed column-major matrices in double precision. They overwrite `a`. */
-    bz_lapack_routine *getrf; /* a, pivots, and any b, which becomes the solution */
-    bz_lapack_routine *potrf; /* a: its lower triangle */
-    bz_lapack_routine *geqrf; /* a, values */
-    bz_lapack_routine *orgqr; /* a, values */
-    bz_lapack_routine *syevd; /* a: its lower triangle, values; left is `a` again if it is to become the vectors */
-    bz_lapack_routine *gesvd; /* a, values, and any left and right, thin or full */
-    bz_lapack_routine *geev;  /* a, complex values, and any right: vectors in the dtype of `a`, packed if real */
+    bz_lapack_routine *getrf;     /* a, pivots */
+    bz_lapack_routine *potrf;     /* a: its lower triangle */
+    bz_lapack_routine *geqrf;     /* a, values */
+    bz_lapack_routine *orgqr;     /* a, values */
+    bz_lapack_routine *syevd;     /* a: its lower triangle, values; left is `a` again if it is to become the vectors */
+    bz_lapack_routine *gesvd;     /* a, values, and any left and right, thin or full */
+    bz_lapack_routine *geev;      /* a, complex values, and any right: vectors in the dtype of `a`, packed if real */
+    bz_lapack_routine *row_order; /* a: pivots; values: int64, the row that their exchanges bring to each place */
     bool gesvd_needs_tall;
     int64_t smallest_geev; /* the host is quicker with matrices of fewer rows */
 
     /* The rest are NULL on a device that lacks them. */
-    bool (*is_small)(bz_small_job job, const bz_problem *problem);
+    bz_fitness (*small_fitness)(bz_small_job job, const bz_problem *problem);
     int (*run_small)(bz_small_job job, const bz_problem *problem);
+    /* getrf by the device's own kernels. */
+    bool (*suits_panels)(const bz_array *a);
+    bz_lapack_routine *getrf_in_panels;
+    /* Reduces `a`, which is Hermitian in full and has elements near one, to a real tridiagonal matrix, and gives its
+     * eigenvalues as `values` and any vectors as `right`, in C order. With those come the reflectors, as the
+     * n - 1 columns of `left`, and their factors, none zero, as `b`. */
+    bool (*suits_tridiagonal)(const bz_array *a);
+    bz_lapack_routine *tridiagonal_eigh;
     /* How many times slower than at full rate products of doubles are, where they far outrun the routines above. */
     int (*product_slowdown)(bz_device *device);
 };

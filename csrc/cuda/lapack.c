@@ -1,9 +1,9 @@
 /* lapack.c: factorisations by cuSOLVER. A stack's calls are all queued, and their `info` read in one wait. */
+#include "cuda/lapack.h"
 #include "core/errors.h"
 #include "cuda/cusolver.h"
-#include "cuda/small_matrices.h"
 
-enum { REAL_DOUBLE = 1, COMPLEX_DOUBLE = 5 /* cudaDataType */, LOWER = 0, AS_IT_IS = 0 };
+enum { REAL_DOUBLE = 1, COMPLEX_DOUBLE = 5 /* cudaDataType */, LOWER = 0 };
 /* XsyevBatched's workspace is large, and it has failed on long stacks. */
 enum { LONGEST_BATCH = 2048, BATCH_ELEMENTS = 1 << 25, LARGEST_BATCHED_ALONE = 512 };
 
@@ -15,7 +15,7 @@ typedef struct {
     int64_t m, n, index, count;
     void *device_work, *host_work;
     size_t device_bytes, host_bytes;
-    int *info; /* two for each matrix; the second half is for a second routine */
+    int *info;
 } request;
 
 typedef int caller(request *call);
@@ -32,12 +32,7 @@ static int call_getrf(request *call)
 {
     if (call->info == NULL)
         return bz_cusolver.cusolverDnXgetrf_bufferSize(HANDLES, call->m, call->n, MATRIX, SIZES);
-    const int status = bz_cusolver.cusolverDnXgetrf(HANDLES, call->m, call->n, MATRIX, ITEM(pivots), WORK);
-    const bz_array *b = call->problem->b;
-    if (status != 0 || b == NULL)
-        return status;
-    return bz_cusolver.cusolverDnXgetrs(HANDLES, AS_IT_IS, call->n, bz_columns(b), MATRIX, ITEM(pivots), call->type,
-                                        ITEM(b), call->n, call->info + bz_stack_size(b));
+    return bz_cusolver.cusolverDnXgetrf(HANDLES, call->m, call->n, MATRIX, ITEM(pivots), WORK);
 }
 
 static int call_potrf(request *call) { return ASK_OR_RUN(cusolverDnXpotrf, HANDLES, LOWER, call->n, MATRIX); }
@@ -131,7 +126,7 @@ static int run(const bz_problem *problem, caller *routine, const char *name, int
     if (bz_cusolver_check(routine(&call), name) < 0)
         return -1;
     /* On each side, `info` comes first and the workspace after it. */
-    const size_t info_bytes = bz_round_up(2 * bz_stack_size(a) * (int64_t)sizeof(int), 512);
+    const size_t info_bytes = bz_round_up(bz_stack_size(a) * (int64_t)sizeof(int), 512);
     BZ_AUTO_BUFFER bz_buffer *memory = bz_buffer_allocated(device, info_bytes + call.device_bytes);
     BZ_AUTO PyObject *host =
         memory == NULL ? NULL : PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(info_bytes + call.host_bytes));
@@ -144,7 +139,7 @@ static int run(const bz_problem *problem, caller *routine, const char *name, int
     if (bz_cuda_download(device, PyByteArray_AS_STRING(host), memory->data, info_bytes) < 0 ||
         bz_cusolver_check(status, name) < 0)
         return -1;
-    return read_info((int *)PyByteArray_AS_STRING(host), 2 * bz_stack_size(a), name);
+    return read_info((int *)PyByteArray_AS_STRING(host), bz_stack_size(a), name);
 }
 
 static int getrf(const bz_problem *problem) { return run(problem, call_getrf, "cusolverDnXgetrf", 1); }
@@ -170,6 +165,29 @@ static int syevd(const bz_problem *problem)
     return run(problem, call_batched_syev, "cusolverDnXsyevBatched", batch);
 }
 
+int *bz_cuda_new_findings(bz_device *device) { return memset(device->mailbox->data, 0, BZ_FOUND_LIMIT * sizeof(int)); }
+
+int bz_cuda_await_findings(bz_device *device, int status)
+{
+    if (bz_cuda_wait(device) < 0 || status < 0)
+        return -1;
+    const int *found = (const int *)device->mailbox->data;
+    if (found[BZ_FOUND_STALL])
+        return BZ_FAIL(bz_cuda_error, "a factorisation stalled, because other work holds on to part of the GPU");
+    int flags = 0;
+    for (int flag = 1; flag < BZ_FOUND_LIMIT; flag *= 2)
+        flags |= found[flag] ? flag : 0;
+    return flags;
+}
+
+bz_buffer *bz_cuda_zeros(bz_device *device, size_t nbytes)
+{
+    BZ_AUTO_BUFFER bz_buffer *memory = bz_buffer_allocated(device, nbytes);
+    if (memory == NULL || BZ_DRIVER(cuMemsetD8Async, memory->data, 0, nbytes, bz_gpu_of(device)->stream) < 0)
+        return NULL;
+    return bz_buffer_retain(memory);
+}
+
 static int product_slowdown(bz_device *device) { return (int)bz_max(bz_gpu_of(device)->double_slowdown / 2, 1); }
 
 const struct bz_lapack bz_cuda_lapack = {
@@ -182,7 +200,12 @@ const struct bz_lapack bz_cuda_lapack = {
     .geev = geev,
     .gesvd_needs_tall = true,
     .smallest_geev = 128,
-    .is_small = bz_cuda_is_small,
+    .row_order = bz_cuda_row_order,
+    .suits_panels = bz_cuda_suits_panels,
+    .getrf_in_panels = bz_cuda_getrf_in_panels,
+    .suits_tridiagonal = bz_cuda_suits_tridiagonal,
+    .tridiagonal_eigh = bz_cuda_tridiagonal_eigh,
+    .small_fitness = bz_cuda_small_fitness,
     .run_small = bz_cuda_run_small,
     .product_slowdown = product_slowdown,
 };

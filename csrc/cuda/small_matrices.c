@@ -1,6 +1,5 @@
-#include "cuda/small_matrices.h"
-
-#include "cuda/compiler.h"
+/* small_matrices.c: plans and starts the kernels that factor a whole stack of small matrices at once. */
+#include "cuda/lapack.h"
 
 enum {
     WARP = 32,
@@ -9,6 +8,8 @@ enum {
     TEAM_BYTES_PER_THREAD = 336, /* at most; one thread then inverts a real 4 by 4 matrix */
     LARGEST_JACOBI = 512,        /* threads */
     LARGEST_ALONE = 128,         /* rows or columns up to which one block beats the library on a single matrix */
+    LARGEST_ELIMINATION = 96,    /* rows, beyond which panels are quicker */
+    LARGEST_EIGEN = 48,          /* rows, beyond which tridiagonal form is quicker */
     LARGEST_IN_CACHE = 1 << 18,  /* elements */
     REGISTERS = 64 << 10,        /* of a multiprocessor */
     SPARE_REGISTERS = 44,        /* that a Jacobi thread needs beside its columns */
@@ -48,20 +49,15 @@ static int64_t team_width(bz_small_job job, const bz_problem *problem, int64_t *
     return n + bz_ceil_div(sides, *parts);
 }
 
-static bool plan_team(bz_small_job job, const bz_problem *problem, plan *made)
+static bz_fitness plan_team(bz_small_job job, const bz_problem *problem, plan *made)
 {
     const bz_gpu *gpu = gpu_of(problem);
     const int64_t count = bz_stack_size(problem->a), rows = bz_rows(problem->a), columns = bz_columns(problem->a);
     const int64_t width = team_width(job, problem, &made->parts), elements = rows * width;
     const int64_t bytes = ((rows | 1) * width | 1) * number_bytes(problem), steps = bz_min(rows, columns);
     made->in_scratch = bytes > gpu->shared_bytes;
-    /* The library takes matrices one at a time, so enough of them pay for a slower kernel. */
-    if ((made->in_scratch || steps > LARGEST_ALONE) &&
-        (elements > 2 * LARGEST_IN_CACHE || rows * columns > LARGEST_IN_CACHE || count < 2 + elements / 16384))
-        return false;
-    /* Each block of a solve factors the matrix again. */
-    if (steps > WARP && made->parts > 4 && count * made->parts > 4 * (int64_t)gpu->multiprocessors && count < 8)
-        return false;
+    if (elements > 2 * LARGEST_IN_CACHE || rows * columns > LARGEST_IN_CACHE)
+        return BZ_UNFIT;
     /* Small teams waste the least work, and large ones finish a short stack soonest. */
     const int64_t thrifty = bz_pow2_ceil(bz_ceil_div(bytes, TEAM_BYTES_PER_THREAD));
     const int64_t ample = bz_pow2_floor(bz_min(elements / 2, (int64_t)gpu->multiprocessors * LARGEST_TEAM / count));
@@ -72,7 +68,10 @@ static bool plan_team(bz_small_job job, const bz_problem *problem, plan *made)
     made->per_block = (int)bz_max(BLOCK / size, 1);
     made->threads = size * made->per_block;
     made->bytes = bytes * made->per_block;
-    return true;
+    if (job == BZ_SMALL_SOLVE || job == BZ_SMALL_PIVOTS) /* each block of a solve factors the matrix again */
+        return steps <= LARGEST_ELIMINATION && (steps <= WARP || made->parts <= 4) ? BZ_FASTEST : BZ_POSSIBLE;
+    /* The library takes matrices one at a time, so enough of them pay for a slower kernel. */
+    return (!made->in_scratch && steps <= LARGEST_ALONE) || count >= 2 + elements / 16384 ? BZ_FASTEST : BZ_POSSIBLE;
 }
 
 /* Lengths are compiled in, so long ones are rounded up to fewer kinds. */
@@ -120,17 +119,23 @@ static bool plan_jacobi(bz_small_job job, const bz_problem *problem, plan *made)
     return false;
 }
 
-static bool make_plan(bz_small_job job, const bz_problem *problem, plan *made)
+static bz_fitness make_plan(bz_small_job job, const bz_problem *problem, plan *made)
 {
     *made = (plan){0};
-    return (is_jacobi(job) ? plan_jacobi(job, problem, made) : plan_team(job, problem, made)) &&
-           bz_ceil_div(bz_stack_size(problem->a), made->per_block) * made->parts <= INT_MAX;
+    if (!is_jacobi(job))
+        return plan_team(job, problem, made);
+    if (!plan_jacobi(job, problem, made))
+        return BZ_UNFIT;
+    return job == BZ_SMALL_SVD || bz_rows(problem->a) <= LARGEST_EIGEN ? BZ_FASTEST : BZ_POSSIBLE;
 }
 
-bool bz_cuda_is_small(bz_small_job job, const bz_problem *problem)
+bz_fitness bz_cuda_small_fitness(bz_small_job job, const bz_problem *problem)
 {
-    plan unused;
-    return make_plan(job, problem, &unused);
+    plan made;
+    const bz_fitness fitness = make_plan(job, problem, &made);
+    return fitness != BZ_UNFIT && bz_ceil_div(bz_stack_size(problem->a), made.per_block) * made.parts <= INT_MAX
+               ? fitness
+               : BZ_UNFIT;
 }
 
 static void *kernel_for(bz_small_job job, const bz_array *a, const plan *made)
@@ -174,14 +179,13 @@ int bz_cuda_run_small(bz_small_job job, const bz_problem *problem)
     BZ_AUTO_BUFFER bz_buffer *scratch = made.in_scratch ? bz_buffer_allocated(device, blocks * made.bytes) : NULL;
     if (made.in_scratch && scratch == NULL)
         return -1;
-    int *found = memset(device->mailbox->data, 0, BZ_FOUND_LIMIT * sizeof *found);
     const bz_small_arguments arguments = {.a = strided(problem->a),
                                           .b = strided(problem->b),
                                           .values = strided(problem->values),
                                           .left = strided(problem->left),
                                           .right = strided(problem->right),
                                           .count = count,
-                                          .found = found,
+                                          .found = bz_cuda_new_findings(device),
                                           .per_block = made.per_block,
                                           .parts = (int)made.parts,
                                           .lanes = made.lanes,
@@ -191,14 +195,7 @@ int bz_cuda_run_small(bz_small_job job, const bz_problem *problem)
     const bz_launch launch = {.grid = {(unsigned)blocks},
                               .block = {made.threads},
                               .shared_bytes = made.in_scratch ? 0 : (unsigned)made.bytes};
-    if (bz_cuda_launch(device, kernel_for(job, problem->a, &made), &launch, &arguments) < 0)
-        return -1;
-    if (job == BZ_SMALL_PIVOTS || job == BZ_SMALL_QR || job == BZ_SMALL_SIGNS)
-        return 0;
-    if (bz_cuda_wait(device) < 0)
-        return -1;
-    int flags = 0;
-    for (int flag = 1; flag < BZ_FOUND_LIMIT; flag *= 2)
-        flags |= found[flag] ? flag : 0;
-    return flags;
+    const int status = bz_cuda_launch(device, kernel_for(job, problem->a, &made), &launch, &arguments);
+    const bool reports = job != BZ_SMALL_PIVOTS && job != BZ_SMALL_QR && job != BZ_SMALL_SIGNS;
+    return reports ? bz_cuda_await_findings(device, status) : status;
 }

@@ -9,7 +9,7 @@
 /* One call, on matrix `index`. With `length` at -1 it only leaves the sizes of its workspaces in them. */
 typedef struct {
     const bz_problem *problem;
-    void *routine, *getrs;
+    void *routine;
     bool is_complex;
     int m, n, info;
     int64_t index;
@@ -32,46 +32,41 @@ typedef void caller(request *call);
 #define POINTERS_13 POINTERS_8, POINTERS_5
 #define POINTERS_14 POINTERS_8, POINTERS_6
 #define POINTERS_15 POINTERS_9, POINTERS_6
-#define CALL(routine, count, ...) ((void (*)(POINTERS_##count))call->routine)(__VA_ARGS__, &call->info)
+#define CALL(count, ...) ((void (*)(POINTERS_##count))call->routine)(__VA_ARGS__, &call->info)
 
 static void call_getrf(request *call)
 {
-    call->integer_count = call->n;
+    call->integer_count = (int)call->problem->pivots->shape[1];
     if (call->length < 0)
         return;
-    CALL(routine, 6, &call->m, &call->n, MATRIX, call->integers);
+    CALL(6, &call->m, &call->n, MATRIX, call->integers);
     int64_t *pivots = ITEM(pivots);
-    for (int i = 0; i < call->n; i++)
+    for (int i = 0; i < call->integer_count; i++)
         pivots[i] = call->integers[i];
-    if (call->problem->b == NULL)
-        return;
-    int sides = (int)bz_columns(call->problem->b), singular = call->info;
-    CALL(getrs, 9, "N", &call->n, &sides, MATRIX, call->integers, ITEM(b), &call->n);
-    call->info = call->info < 0 ? call->info : singular;
 }
 
 static void call_potrf(request *call)
 {
     if (call->length >= 0)
-        CALL(routine, 5, "L", &call->n, MATRIX);
+        CALL(5, "L", &call->n, MATRIX);
 }
 
-static void call_geqrf(request *call) { CALL(routine, 8, &call->m, &call->n, MATRIX, ITEM(values), WORK); }
+static void call_geqrf(request *call) { CALL(8, &call->m, &call->n, MATRIX, ITEM(values), WORK); }
 
 static void call_orgqr(request *call)
 {
     int reflectors = (int)call->problem->values->shape[1];
-    CALL(routine, 9, &call->m, &call->n, &reflectors, MATRIX, ITEM(values), WORK);
+    CALL(9, &call->m, &call->n, &reflectors, MATRIX, ITEM(values), WORK);
 }
 
 static void call_syevd(request *call)
 {
     char *job = call->problem->left != NULL ? "V" : "N";
     if (call->is_complex)
-        CALL(routine, 13, job, "L", &call->n, MATRIX, ITEM(values), WORK, call->reals, &call->real_count,
-             call->integers, &call->integer_count);
+        CALL(13, job, "L", &call->n, MATRIX, ITEM(values), WORK, call->reals, &call->real_count, call->integers,
+             &call->integer_count);
     else
-        CALL(routine, 11, job, "L", &call->n, MATRIX, ITEM(values), WORK, call->integers, &call->integer_count);
+        CALL(11, job, "L", &call->n, MATRIX, ITEM(values), WORK, call->integers, &call->integer_count);
     if (call->length < 0) {
         call->real_count = (int)fmin(call->reals[0], INT_MAX);
         call->integer_count = call->integers[0];
@@ -87,11 +82,11 @@ static void call_gesdd(request *call)
     call->integer_count = (int)fmin(8 * least, INT_MAX);
     if (call->is_complex) {
         call->real_count = (int)fmin(least * (u == NULL ? 7 : fmax(5 * least + 7, 2 * (most + least) + 1)), INT_MAX);
-        CALL(routine, 15, job, &call->m, &call->n, MATRIX, ITEM(values), ITEM(left), &call->m, ITEM(right), &vh_rows,
-             WORK, call->reals, call->integers);
+        CALL(15, job, &call->m, &call->n, MATRIX, ITEM(values), ITEM(left), &call->m, ITEM(right), &vh_rows, WORK,
+             call->reals, call->integers);
     } else {
-        CALL(routine, 14, job, &call->m, &call->n, MATRIX, ITEM(values), ITEM(left), &call->m, ITEM(right), &vh_rows,
-             WORK, call->integers);
+        CALL(14, job, &call->m, &call->n, MATRIX, ITEM(values), ITEM(left), &call->m, ITEM(right), &vh_rows, WORK,
+             call->integers);
     }
 }
 
@@ -101,10 +96,10 @@ static void call_geev(request *call)
     double *values = ITEM(values), *re = call->reals, *im = call->length < 0 ? re : re + call->n;
     call->real_count = 2 * call->n;
     if (call->is_complex) {
-        CALL(routine, 14, "N", job, &call->n, MATRIX, values, NULL, &call->n, ITEM(right), &call->n, WORK, call->reals);
+        CALL(14, "N", job, &call->n, MATRIX, values, NULL, &call->n, ITEM(right), &call->n, WORK, call->reals);
         return;
     }
-    CALL(routine, 14, "N", job, &call->n, MATRIX, re, im, NULL, &call->n, ITEM(right), &call->n, WORK);
+    CALL(14, "N", job, &call->n, MATRIX, re, im, NULL, &call->n, ITEM(right), &call->n, WORK);
     for (int64_t i = 0; call->length >= 0 && i < call->n; i++) {
         values[2 * i] = re[i];
         values[2 * i + 1] = im[i];
@@ -142,12 +137,11 @@ static PyObject *make_workspaces(caller *routine, request *call)
 
 static int run(const bz_problem *problem, caller *routine, const char *real_name, const char *complex_name)
 {
-    const bz_array *a = problem->a, *b = problem->b;
+    const bz_array *a = problem->a;
     request call = {.problem = problem, .is_complex = bz_is_complex(a->dtype)};
     const char *name = call.is_complex ? complex_name : real_name;
-    if (bz_scipy_check_size(bz_max(bz_max(bz_rows(a), bz_columns(a)), b == NULL ? 0 : bz_columns(b))) < 0 ||
-        (call.routine = bz_scipy_routine("lapack", a->dtype, name)) == NULL ||
-        (b != NULL && (call.getrs = bz_scipy_routine("lapack", a->dtype, "getrs")) == NULL))
+    if (bz_scipy_check_size(bz_max(bz_rows(a), bz_columns(a))) < 0 ||
+        (call.routine = bz_scipy_routine("lapack", a->dtype, name)) == NULL)
         return -1;
     call.m = (int)bz_rows(a);
     call.n = (int)bz_columns(a);
@@ -172,5 +166,29 @@ static int syevd(const bz_problem *problem) { return run(problem, call_syevd, "s
 static int gesvd(const bz_problem *problem) { return run(problem, call_gesdd, "gesdd", "gesdd"); }
 static int geev(const bz_problem *problem) { return run(problem, call_geev, "geev", "geev"); }
 
+static int row_order(const bz_problem *problem)
+{
+    for (int64_t matrix = 0; matrix < bz_stack_size(problem->a); matrix++) {
+        const int64_t *pivots = bz_item(problem->a, matrix);
+        int64_t *order = bz_item(problem->values, matrix);
+        for (int64_t i = 0; i < problem->values->shape[1]; i++)
+            order[i] = i;
+        for (int64_t i = 0; i < problem->a->shape[1]; i++) {
+            const int64_t displaced = order[i];
+            order[i] = order[pivots[i] - 1];
+            order[pivots[i] - 1] = displaced;
+        }
+    }
+    return 0;
+}
+
 const struct bz_lapack bz_host_lapack = {
-    .getrf = getrf, .potrf = potrf, .geqrf = geqrf, .orgqr = orgqr, .syevd = syevd, .gesvd = gesvd, .geev = geev};
+    .getrf = getrf,
+    .potrf = potrf,
+    .geqrf = geqrf,
+    .orgqr = orgqr,
+    .syevd = syevd,
+    .gesvd = gesvd,
+    .geev = geev,
+    .row_order = row_order,
+};

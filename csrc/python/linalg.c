@@ -142,13 +142,21 @@ static PyObject *invert(PyObject *object, int failures)
 static PyObject *inv(PyObject *const *args) { return invert(args[0], BZ_FOUND_FAILURE); }
 static PyObject *unchecked_inv(PyObject *const *args) { return invert(args[0], 0); }
 
+/* Solves with the whole of each matrix, or with a `triangle` of it. */
+static int solve_each(bz_array *a, const bz_triangle_kind *triangle, bz_array *b, bz_factors *out)
+{
+    if (triangle == NULL)
+        return bz_solve(a, b, out);
+    return (out->left = bz_solve_triangular(a, *triangle, b)) == NULL ? -1 : 0;
+}
+
 /* One matrix is factored once, with a whole stack's right-hand sides as its columns. */
-static int solve_shared(bz_array *a, bz_array *b, bz_factors *out)
+static int solve_shared(bz_array *a, const bz_triangle_kind *triangle, bz_array *b, bz_factors *out)
 {
     const int64_t count = bz_stack_size(b), n = bz_rows(b), k = bz_columns(b);
     BZ_AUTO bz_array *one = bz_slice(a, 0, 0, 1, 1), *sides = bz_swap_axes(b, 0, 1);
     BZ_SET(sides, bz_reshape(sides, 3, (int64_t[]){1, n, count * k}));
-    const int found = sides == NULL ? -1 : bz_solve(one, sides, out);
+    const int found = sides == NULL ? -1 : solve_each(one, triangle, sides, out);
     if (found != 0)
         return found;
     BZ_SET(sides, bz_reshape(out->left, 3, (int64_t[]){n, count, k}));
@@ -156,7 +164,7 @@ static int solve_shared(bz_array *a, bz_array *b, bz_factors *out)
     return out->left == NULL ? -1 : 0;
 }
 
-static PyObject *solve(PyObject *const *args)
+static PyObject *solve_systems(PyObject *const *args, const bz_triangle_kind *triangle)
 {
     REQUEST(call);
     bz_device *device = bz_device_among(2, args);
@@ -183,12 +191,49 @@ static PyObject *solve(PyObject *const *args)
     if (sides->size == 0)
         call.factors.left = bz_empty_like(sides, call.dtype);
     else if (bz_stack_size(call.a) > 1 && call.a->strides[0] == 0)
-        found = solve_shared(call.a, sides, &call.factors);
+        found = solve_shared(call.a, triangle, sides, &call.factors);
     else
-        found = bz_solve(call.a, sides, &call.factors);
+        found = solve_each(call.a, triangle, sides, &call.factors);
     if (check(found, BZ_FOUND_FAILURE, "Singular matrix") < 0)
         return NULL;
     return deliver(&call, call.factors.left, is_vector ? 1 : 2, call.dtype);
+}
+
+static PyObject *solve(PyObject *const *args) { return solve_systems(args, NULL); }
+
+static PyObject *substitute(PyObject *const *args)
+{
+    bz_triangle_kind triangle = {0};
+    if (bz_parse_flag(args[2], &triangle.lower) < 0 || bz_parse_flag(args[3], &triangle.unit_diagonal) < 0)
+        return NULL;
+    return solve_systems(args, &triangle);
+}
+
+static PyObject *lu_factors(PyObject *const *args)
+{
+    REQUEST(call);
+    if (read_request(args[0], false, &call) < 0)
+        return NULL;
+    const int found = call.a->size == 0 ? trivial_square_factors(&call) : bz_lu(call.a, &call.factors);
+    BZ_AUTO bz_array *pivots = found < 0 ? NULL : bz_binary(BZ_SUBTRACT, call.factors.values, 1);
+    if (pivots == NULL)
+        return NULL;
+    return Py_BuildValue("NNO", deliver_matrices(&call, call.a->size == 0 ? call.a : call.factors.left),
+                         deliver(&call, pivots, 1, BZ_I32), found ? Py_True : Py_False);
+}
+
+static PyObject *row_order(PyObject *const *args)
+{
+    BZ_AUTO bz_array *pivots = bz_as_array(args[0]);
+    if (pivots == NULL)
+        return NULL;
+    if (pivots->ndim != 2 || pivots->size == 0)
+        return BZ_RAISE(PyExc_ValueError, "the pivots must be a matrix that is not empty");
+    BZ_SET(pivots, bz_cast(pivots, BZ_I64));
+    BZ_SET(pivots,
+           bz_apply(BZ_CLIP, (bz_input[]){BZ_IN(pivots), BZ_IN(0), BZ_IN(pivots == NULL ? 0 : pivots->shape[1] - 1)}));
+    BZ_SET(pivots, bz_binary(BZ_ADD, pivots, 1));
+    return bz_result(bz_row_order(pivots));
 }
 
 static int read_determinants(PyObject *object, request *call)
@@ -364,7 +409,7 @@ static PyObject *svdvals(PyObject *const *args) { return decompose(args[0], BZ_N
 
 static PyObject *choose_route(PyObject *const *args)
 {
-    const int route = choice_of(args[0], (const char *[]){"any", "library", "products", NULL});
+    const int route = choice_of(args[0], (const char *[]){"any", "library", "small", "large", NULL});
     if (route < 0)
         return BZ_RAISE(PyExc_ValueError, "there is no route %R", args[0]);
     bz_chosen_route = route;
@@ -387,9 +432,13 @@ static const bz_function_def functions[] = {
     {"linalg.eigvalsh(a, UPLO='L')", eigvalsh, "The eigenvalues of each Hermitian matrix, ascending."},
     {"linalg.eig(a)", eig, "The eigenvalues and right eigenvectors of each matrix."},
     {"linalg.eigvals(a)", eigvals, "The eigenvalues of each matrix."},
+    {"substitute(a, b, lower=False, unit_diagonal=False)", substitute,
+     "linalg.solve with one triangle of each matrix, whose diagonal is not checked."},
+    {"lu_factors(a)", lu_factors, "The packed LU factors, the pivots, and whether any matrix is singular."},
+    {"row_order(pivots)", row_order, "The permutation that each row of `pivots`, clipped to its length, stands for."},
     {"unchecked_inv(a)", unchecked_inv, "linalg.inv that gives infinities or NaN for a singular matrix."},
     {"choose_linalg_route(route='any')", choose_route,
-     "Hold factorisations to 'library' or 'products' routes, for tests and benchmarks."},
+     "Hold factorisations to 'library', 'small' or 'large' routes, for tests and benchmarks."},
     {0},
 };
 

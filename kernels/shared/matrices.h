@@ -8,7 +8,8 @@ enum {
     BZ_FOUND_FAILURE = 1,    /* singular, not positive definite, or not converged */
     BZ_FOUND_NOT_FINITE = 2, /* by the Jacobi kernel, which then gives NaN */
     BZ_FOUND_NULL_SPACE = 4, /* the columns of U that belong to negligible singular values were left zero */
-    BZ_FOUND_LIMIT = 8
+    BZ_FOUND_STALL = 8,      /* a block waited in vain for another; the device makes this an error */
+    BZ_FOUND_LIMIT = 16
 };
 
 /* A stack of matrices, with strides in bytes. A vector is one column. */

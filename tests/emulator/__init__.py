@@ -1,7 +1,7 @@
 """Runs braze's CUDA kernels on the CPU, so that a machine with no GPU tests the cuda device too.
 
-The driver is a stand-in, and the host's C++ compiler takes the place of NVRTC. NVIDIA's other libraries are
-not emulated, and nothing is learnt about speed or about races between blocks.
+The driver is a stand-in, and the host's C++ compiler takes the place of NVRTC. Of NVIDIA's other libraries
+only cuBLAS's gemm and trsm are emulated, and nothing is learnt about speed or about races between blocks.
 """
 
 import ctypes
@@ -15,7 +15,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from braze import _core, _kernel_cache
+from braze import _core, _kernel_cache, _libraries
 
 HERE = Path(__file__).parent
 BUILDS = Path(tempfile.gettempdir(), f"braze-emulator-{os.getuid()}")
@@ -78,12 +78,19 @@ def _image_of(source, architecture, driver_version):
     return os.fsencode(_built((source, whole, (HERE / "kernel.h").read_text()), ".so", command, source))
 
 
+def _locate(library, driver_version, real=_libraries.locate):
+    if library != "cublas":
+        return real(library, driver_version)
+    command = ["g++", "-std=c++17", "-O2", "-shared", "-fPIC", HERE / "cublas.cpp"]
+    return os.fsencode(_built((HERE / "cublas.cpp").read_text(), ".so", command))
+
+
 @functools.cache
 def install():
     """Make cuda:0 the emulator, and return its driver. Call this before braze looks for a GPU."""
     BUILDS.mkdir(mode=0o700, exist_ok=True)
     command = ["gcc", "-O1", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", HERE / "driver.c"]
-    _kernel_cache.image_of = _image_of
+    _kernel_cache.image_of, _libraries.locate = _image_of, _locate
     return ctypes.CDLL(str(_built((HERE / "driver.c").read_text(), ".so", command)))
 
 

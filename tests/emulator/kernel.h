@@ -1,6 +1,7 @@
 // kernel.h: enough of CUDA C++ for the host's compiler to build braze's kernels, and a scheduler to run them.
 // Blocks run one after another. A block's threads are coroutines that switch only where they wait for each
-// other, and take turns in falling order on every other block, which shows most missing barriers.
+// other, and take turns in falling order on every other block, which shows most missing barriers. A block that
+// waits for a later one is set aside, with its dynamic shared memory, until that has run.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +34,7 @@ struct Barrier {
     unsigned arrived, generation, members;
 };
 
-static struct {
+static struct Thread {
     void *stack;
     bool done;
 } threads[MAX_THREADS];
@@ -79,9 +80,8 @@ static void run_thread()
     yield();
 }
 
-static void run_block(unsigned count, bool falling)
+static void start_block(unsigned count, char *stacks)
 {
-    static char *stacks = (char *)aligned_alloc(64, MAX_THREADS * STACK_BYTES);
     block = {0, 0, count};
     for (unsigned i = 0; i < count; i++) {
         void **top = (void **)(stacks + (i + 1) * STACK_BYTES - i % 64 * 64) - 2;
@@ -89,6 +89,11 @@ static void run_block(unsigned count, bool falling)
         threads[i] = {top - 6, false};
         warps[i / 32] = {0, 0, i % 32 + 1};
     }
+}
+
+// Returns false if the threads all wait for something from outside.
+static bool continue_block(unsigned count, bool falling)
+{
     while (block.members > 0) {
         const unsigned long long before = progress;
         for (unsigned turn = 0; turn < count; turn++) {
@@ -98,7 +103,64 @@ static void run_block(unsigned count, bool falling)
                 switch_to(&scheduler, threads[current].stack);
         }
         if (progress == before)
+            return false;
+    }
+    return true;
+}
+
+// The place of a block that has started.
+struct Slot {
+    char *stacks, *state;
+    bool is_waiting;
+    unsigned long long index;
+
+    void move_state(bool saving, unsigned shared_bytes)
+    {
+        const struct {
+            void *data;
+            size_t bytes;
+        } parts[] = {{threads, sizeof threads}, {&block, sizeof block},       {warps, sizeof warps},
+                     {offers, sizeof offers},   {&blockIdx, sizeof blockIdx}, {dynamic_shared, shared_bytes}};
+        char *saved = state = state != NULL ? state : (char *)malloc(2 * sizeof dynamic_shared);
+        for (const auto &part : parts) {
+            memcpy(saving ? saved : part.data, saving ? part.data : saved, part.bytes);
+            saved += part.bytes;
+        }
+    }
+
+    void run(unsigned count, unsigned shared_bytes)
+    {
+        if (is_waiting)
+            move_state(false, shared_bytes);
+        else
+            start_block(count, stacks = stacks != NULL ? stacks : (char *)aligned_alloc(64, MAX_THREADS * STACK_BYTES));
+        if ((is_waiting = !continue_block(count, index % 2)))
+            move_state(true, shared_bytes);
+    }
+};
+
+static void run_grid(unsigned count, unsigned shared_bytes)
+{
+    static Slot slots[256];
+    static unsigned long long blocks_run;
+    const unsigned long long total = (unsigned long long)gridDim.x * gridDim.y * gridDim.z;
+    for (unsigned long long next = 0, used = 0;; next++) {
+        for (unsigned long long before = ~progress; before != progress;) {
+            before = progress;
+            for (unsigned i = 0; i < used; i++)
+                if (slots[i].is_waiting)
+                    slots[i].run(count, shared_bytes);
+        }
+        while (used > 0 && !slots[used - 1].is_waiting)
+            used--;
+        if (next == total && used == 0)
+            return;
+        if (next == total || used == sizeof slots / sizeof *slots)
             abort(); // the threads wait for something that will never come
+        blockIdx = {unsigned(next % gridDim.x), unsigned(next / gridDim.x % gridDim.y),
+                    unsigned(next / gridDim.x / gridDim.y)};
+        slots[used].index = blocks_run++;
+        slots[used++].run(count, shared_bytes);
     }
 }
 
@@ -118,7 +180,6 @@ template <class... Types> void call(void (*function)(Types...))
 
 template <auto FUNCTION> int launch(unsigned limit, const unsigned *shape, void **given)
 {
-    static unsigned blocks_run;
     const unsigned count = shape[3] * shape[4] * shape[5];
     if (count == 0 || count > limit)
         return 1;
@@ -126,10 +187,7 @@ template <auto FUNCTION> int launch(unsigned limit, const unsigned *shape, void 
     blockDim = {shape[3], shape[4], shape[5]};
     parameters = given;
     body = [] { call(FUNCTION); };
-    for (blockIdx.z = 0; blockIdx.z < gridDim.z; blockIdx.z++)
-        for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++)
-            for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++)
-                run_block(count, blocks_run++ % 2);
+    run_grid(count, shape[6]);
     return 0;
 }
 

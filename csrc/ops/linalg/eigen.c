@@ -4,28 +4,81 @@
 #include "ops/indirect.h"
 #include "ops/linalg/matrices.h"
 
-/* Libraries differ in what they do with extreme or infinite numbers, so they are shown none. */
-static int library_eigh(bz_array *a, bz_vectors vectors, bz_factors *out)
+/* The Hermitian matrices whose lower triangles `a` has. */
+static bz_array *mirrored(bz_array *a)
 {
-    BZ_AUTO bz_array *lower = bz_triangle(a, BZ_GREATER_EQUAL), *scales = bz_largest_sizes(lower);
+    bz_device *device = bz_device_of(a);
+    BZ_AUTO bz_array *mask = bz_matrix_mask(device, BZ_GREATER, bz_rows(a), bz_rows(a)), *whole = bz_transposed(a);
+    BZ_SET(whole, bz_unary(BZ_CONJUGATE, whole));
+    BZ_SET(whole, bz_where(mask, a, whole));
+    if (!bz_is_complex(a->dtype))
+        return BZ_NEWREF(whole);
+    BZ_AUTO bz_array *real = bz_real_part(a);
+    BZ_SET(mask, bz_matrix_mask(device, BZ_EQUAL, bz_rows(a), bz_rows(a)));
+    return bz_where(mask, real, whole);
+}
+
+/* The product of the reflectors is I - V T V^H, where inv(T) is the upper triangle of V^H V with the reciprocals of
+ * their factors for a diagonal (Puglisi, 1992). */
+static bz_array *apply_reflectors(bz_array *v, bz_array *taus, bz_array *a)
+{
+    BZ_AUTO bz_array *inverse = bz_gram(v), *diagonal = bz_diagonals(inverse), *work = bz_unary(BZ_RECIPROCAL, taus);
+    if (diagonal == NULL || bz_assign(diagonal, BZ_IN(work)) < 0)
+        return NULL;
+    BZ_SET(work, bz_transposed(v));
+    BZ_SET(work, bz_matmul_conjugated(work, true, a, false));
+    BZ_SET(work, bz_solve_triangular(inverse, (bz_triangle_kind){.lower = false}, work));
+    Py_CLEAR(diagonal);
+    Py_CLEAR(inverse);
+    BZ_SET(work, bz_matmul(v, work));
+    return bz_binary(BZ_SUBTRACT, a, work);
+}
+
+/* These two steal `work`, a copy for LAPACK. */
+static int tridiagonal_eigh(bz_array *work, bz_vectors vectors, bz_factors *out)
+{
+    const int64_t n = bz_rows(work);
+    BZ_AUTO bz_array *v = NULL, *taus = NULL, *z = NULL;
+    if (vectors != BZ_NO_VECTORS) {
+        v = bz_new_for_lapack(work, n, n - 1);
+        taus = bz_new_vectors(work, work->dtype, n - 1);
+        z = bz_empty(bz_device_of(work), BZ_F64, 3, work->shape, NULL);
+    }
+    const bz_problem problem = {.a = work, .b = taus, .values = out->values, .left = v, .right = z};
+    const int found = bz_run_lapack(bz_lapack_of(work)->tridiagonal_eigh, &problem);
+    Py_DECREF(work);
+    return found < 0 || (v != NULL && (out->left = apply_reflectors(v, taus, z)) == NULL) ? -1 : found;
+}
+
+static int library_eigh(bz_array *work, bz_vectors vectors, bz_factors *out)
+{
+    BZ_AUTO bz_array *owned = work;
+    out->left = vectors == BZ_NO_VECTORS ? NULL : BZ_NEWREF(work);
+    return bz_run_lapack(bz_lapack_of(work)->syevd, &(bz_problem){.a = work, .values = out->values, .left = out->left});
+}
+
+/* Libraries differ in what they do with extreme or infinite numbers, so they are shown none. */
+static int large_eigh(bz_array *a, bz_vectors vectors, bool by_library, bz_factors *out)
+{
+    BZ_AUTO bz_array *scales = bz_triangle(a, BZ_GREATER_EQUAL);
+    BZ_SET(scales, bz_largest_sizes(scales));
     BZ_AUTO bz_array *finite = bz_unary(BZ_ISFINITE, scales);
     BZ_SET(scales, bz_unit_scales(scales));
-    BZ_SET(lower, bz_triangle(a, BZ_GREATER));
-    BZ_AUTO bz_array *work = bz_real_part(a);
-    BZ_SET(work, bz_triangle(work, BZ_EQUAL));
-    BZ_SET(work, bz_binary(BZ_ADD, lower, work));
-    Py_CLEAR(lower);
+    bz_array *work = mirrored(a);
     BZ_SET(work, bz_binary(BZ_MULTIPLY, work, scales));
     BZ_SET(work, bz_where(finite, work, 0));
     BZ_SET(work, bz_copy_for_lapack(work));
-    BZ_AUTO bz_array *values = bz_new_vectors(a, BZ_F64, bz_rows(a));
-    const bz_problem problem = {.a = work, .values = values, .left = vectors == BZ_NO_VECTORS ? NULL : work};
-    const int found = bz_run_lapack(bz_lapack_of(a)->syevd, &problem);
-    if (found < 0 || (problem.left != NULL && (out->left = bz_where(finite, work, (double)NAN)) == NULL))
+    if (work == NULL)
         return -1;
+    out->values = bz_new_vectors(a, BZ_F64, bz_rows(a));
+    const int found = (by_library ? library_eigh : tridiagonal_eigh)(work, vectors, out);
+    if (found < 0)
+        return -1;
+    BZ_SET(out->left, bz_where(finite, out->left, (double)NAN));
     BZ_SET(scales, bz_where(finite, scales, (double)NAN));
     BZ_SET(scales, bz_drop_axes(scales, BZ_ALONG_ROWS));
-    return (out->values = bz_binary(BZ_DIVIDE, values, scales)) == NULL ? -1 : found;
+    BZ_SET(out->values, bz_binary(BZ_DIVIDE, out->values, scales));
+    return PyErr_Occurred() ? -1 : found;
 }
 
 int bz_eigh(bz_array *a, bz_vectors vectors, bz_factors *out)
@@ -35,8 +88,10 @@ int bz_eigh(bz_array *a, bz_vectors vectors, bz_factors *out)
     const int64_t n = bz_rows(a);
     BZ_AUTO bz_array *values = bz_new_vectors(a, bz_real_dtype(a->dtype), n);
     BZ_AUTO bz_array *left = vectors == BZ_NO_VECTORS ? NULL : bz_new_matrices(a, n, n);
-    const int found = bz_run_small(BZ_SMALL_EIGH, &(bz_problem){.a = a, .values = values, .left = left}, out);
-    return found != BZ_DECLINED ? found : library_eigh(a, vectors, out);
+    int found = bz_run_small(BZ_SMALL_EIGH, &(bz_problem){.a = a, .values = values, .left = left}, out);
+    if (found == BZ_DECLINED && bz_takes(bz_lapack_of(a)->suits_tridiagonal, a))
+        found = bz_decline_if_short_of_memory(large_eigh(a, vectors, false, out), out);
+    return found != BZ_DECLINED ? found : large_eigh(a, vectors, true, out);
 }
 
 /* A conjugate pair of vectors is packed as its real part and then the first one's imaginary part. */

@@ -6,11 +6,12 @@
 
 #include "core/lapack.h"
 
-/* Tests and benchmarks can hold calls to one kind of route. */
+/* Tests and benchmarks can hold calls to one kind of route, wherever that can serve. */
 typedef enum {
     BZ_ANY_ROUTE,
     BZ_LIBRARY_ROUTE, /* LAPACK's routines alone */
-    BZ_PRODUCT_ROUTE, /* SVD and tall QR by matrix products, on any device */
+    BZ_SMALL_ROUTE,   /* one kernel for the whole stack */
+    BZ_LARGE_ROUTE,   /* LU in panels, eigenvalues by tridiagonal form, and SVD and QR by products, even on the CPU */
 } bz_linalg_route;
 
 extern bz_linalg_route bz_chosen_route;
@@ -32,6 +33,17 @@ static inline void bz_factors_clear(bz_factors *factors)
 /* Whether factors with orthonormal columns are left out, have as many as the matrix needs, or are square. */
 typedef enum { BZ_NO_VECTORS, BZ_THIN, BZ_FULL } bz_vectors;
 
+/* left: L under U; values: the pivots, int64 and counted from one. */
+int bz_lu(bz_array *a, bz_factors *out);
+/* The row of the matrix that each row of its LU factors comes from, given valid pivots for all rows. */
+bz_array *bz_row_order(bz_array *pivots);
+
+typedef struct {
+    bool lower, unit_diagonal;
+} bz_triangle_kind;
+
+/* inv(a) @ b from one triangle of `a`, in the precision of `a`. No diagonal is checked. */
+bz_array *bz_solve_triangular(bz_array *a, bz_triangle_kind kind, bz_array *b);
 /* left = inv(a) @ b, for `b` of the same count and dtype; NULL is the identity. */
 int bz_solve(bz_array *a, bz_array *b, bz_factors *out);
 /* left: the determinants' signs; values: the logarithms of their sizes. Both have shape (count, 1). */

@@ -53,7 +53,9 @@ int bz_run_small(bz_small_job job, const bz_problem *problem, bz_factors *out)
     if (PyErr_Occurred())
         return -1;
     const struct bz_lapack *lapack = bz_lapack_of(problem->a);
-    if (bz_chosen_route == BZ_LIBRARY_ROUTE || lapack->is_small == NULL || !lapack->is_small(job, problem))
+    const bz_fitness fitness = lapack->small_fitness == NULL ? BZ_UNFIT : lapack->small_fitness(job, problem);
+    const bool is_free = bz_chosen_route == BZ_ANY_ROUTE || job == BZ_SMALL_SIGNS;
+    if (is_free ? fitness != BZ_FASTEST : fitness == BZ_UNFIT || bz_chosen_route != BZ_SMALL_ROUTE)
         return BZ_DECLINED;
     *out = (bz_factors){BZ_NEWREF(problem->left), BZ_NEWREF(problem->values), BZ_NEWREF(problem->right)};
     BZ_LOCKED(device, bz_device_of(problem->a));
@@ -64,8 +66,17 @@ bool bz_prefers_products(const bz_array *a, int slowdown)
 {
     const struct bz_lapack *lapack = bz_lapack_of(a);
     if (bz_chosen_route != BZ_ANY_ROUTE)
-        return bz_chosen_route == BZ_PRODUCT_ROUTE;
+        return bz_chosen_route == BZ_LARGE_ROUTE;
     return lapack->product_slowdown != NULL && lapack->product_slowdown(bz_device_of(a)) <= slowdown;
+}
+
+int bz_decline_if_short_of_memory(int found, bz_factors *out)
+{
+    if (found >= 0 || !PyErr_ExceptionMatches(PyExc_MemoryError))
+        return found;
+    PyErr_Clear();
+    bz_factors_clear(out);
+    return BZ_DECLINED;
 }
 
 bz_array *bz_block(bz_array *a, int64_t row, int64_t rows, int64_t column, int64_t columns)
@@ -168,7 +179,7 @@ bz_array *bz_descending_order(bz_array *values)
 
 bz_array *bz_reorder(bz_array *a, int axis, bz_array *order)
 {
-    if (a == NULL)
+    if (a == NULL || order == NULL)
         return NULL;
     BZ_AUTO bz_array *first = bz_slice(a, axis, 0, 1, 1), *offsets = bz_binary(BZ_MULTIPLY, order, a->strides[axis]);
     BZ_SET(first, bz_broadcast_to(first, a->ndim, a->shape));

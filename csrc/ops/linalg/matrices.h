@@ -26,8 +26,16 @@ bz_array *bz_new_vectors(const bz_array *a, bz_dtype dtype, int64_t length);
 int bz_run_lapack(bz_lapack_routine *routine, const bz_problem *problem);
 /* BZ_DECLINED if the device has no kernel for it. Otherwise `out` gets the problem's results. */
 int bz_run_small(bz_small_job job, const bz_problem *problem, bz_factors *out);
+/* Whether to take one of the device's own routes for larger matrices, given its slot that says what suits it. */
+static inline bool bz_takes(bool (*suits)(const bz_array *a), const bz_array *a)
+{
+    return bz_chosen_route != BZ_LIBRARY_ROUTE && suits != NULL && suits(a);
+}
 /* Whether to factor by matrix products, if that pays only where they are at most `slowdown` below full rate. */
 bool bz_prefers_products(const bz_array *a, int slowdown);
+
+/* Passes on what a fast route returned, but turns MemoryError into BZ_DECLINED: the library needs less. */
+int bz_decline_if_short_of_memory(int found, bz_factors *out);
 
 static inline bz_array *bz_transposed(bz_array *a) { return bz_swap_axes(a, 1, 2); }
 bz_array *bz_block(bz_array *a, int64_t row, int64_t rows, int64_t column, int64_t columns);

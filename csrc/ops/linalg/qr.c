@@ -55,14 +55,14 @@ int bz_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
 {
     if (a == NULL)
         return -1;
-    const bool forced = bz_chosen_route == BZ_PRODUCT_ROUTE;
-    int found = forced ? BZ_DECLINED : small_qr(a, vectors, out);
+    const bool forced = bz_chosen_route == BZ_LARGE_ROUTE;
+    int found = small_qr(a, vectors, out);
     if (found == BZ_DECLINED && vectors != BZ_FULL && bz_rows(a) >= TALLNESS * bz_columns(a) &&
         (forced || a->size >= FEWEST_ELEMENTS) && bz_prefers_products(a, PRODUCT_SLOWDOWN)) {
         BZ_AUTO bz_array *precise = bz_cast(a, bz_double_dtype(a->dtype));
-        found = precise == NULL ? -1 : bz_qr_by_products(precise, vectors, out);
+        found = bz_decline_if_short_of_memory(precise == NULL ? -1 : bz_qr_by_products(precise, vectors, out), out);
     }
-    return found != BZ_DECLINED ? found : bz_householder_qr(a, vectors, out);
+    return found != BZ_DECLINED ? found : library_qr(a, vectors, out);
 }
 
 int bz_raw_qr(bz_array *a, bz_factors *out)

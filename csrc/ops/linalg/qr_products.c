@@ -1,5 +1,4 @@
 /* qr_products.c: QR from the Cholesky factor of a^H a, repeated once if the columns were far from orthogonal. */
-#include "core/blas.h"
 #include "ops/linalg/products.h"
 
 /* Bounds on the squared Frobenius distance of a Gram matrix, scaled to a unit diagonal, from the identity. */
@@ -26,25 +25,12 @@ static void clear_partial(partial_qr *qr)
 
 #define PARTIAL_QR(name) __attribute__((cleanup(clear_partial))) partial_qr name = {NULL, NULL, NULL}
 
-/* b @ inv(r) for upper triangular r. Column-major, that is a solve from the left with the transposes. */
+/* b @ inv(r) for upper triangular r. */
 static bz_array *divide_by_triangle(bz_array *b, bz_array *r)
 {
-    if (b == NULL || r == NULL)
-        return NULL;
-    const int64_t m = bz_rows(b), n = bz_rows(r);
-    BZ_AUTO bz_array *x = bz_new_matrices(r, m, n), *packed = bz_contiguous(r, r->dtype);
-    BZ_LOCKED(device, bz_device_of(r));
-    if (device == NULL || x == NULL || packed == NULL || bz_assign(x, BZ_IN(b)) < 0 ||
-        bz_realize(packed, BZ_TO_READ) < 0 || bz_realize(x, BZ_TO_WRITE) < 0)
-        return NULL;
-    const bz_trsm call = {.dtype = r->dtype,
-                          .m = n,
-                          .n = m,
-                          .count = bz_stack_size(r),
-                          .a = {bz_data(packed), n, n * n, 'N'},
-                          .b = {bz_data(x), n, m * n, 'N'},
-                          .lower = true};
-    return device->backend->blas->trsm(device, &call) < 0 ? NULL : BZ_NEWREF(x);
+    BZ_AUTO bz_array *lower = bz_transposed(r), *x = bz_transposed(b);
+    BZ_SET(x, bz_solve_triangular(lower, (bz_triangle_kind){.lower = true}, x));
+    return bz_transposed(x);
 }
 
 /* Sets `r` and `inverse` from the Gram matrix of the basis, and measures how far that is from diagonal. */

@@ -63,18 +63,15 @@ static int large_svd(bz_array *a, bz_vectors vectors, bz_factors *out)
     if (found != 0)
         return found;
     BZ_AUTO bz_array *work = scales == NULL ? BZ_NEWREF(a) : bz_binary(BZ_MULTIPLY, a, scales);
+    if (work == NULL)
+        return -1;
     found = BZ_DECLINED;
     if (bz_prefers_products(a, INT_MAX)) {
         BZ_AUTO bz_array *precise = bz_cast(work, bz_double_dtype(a->dtype));
-        found = precise == NULL ? -1 : bz_svd_by_products(precise, vectors, out);
-        if (found < 0 && work != NULL && PyErr_ExceptionMatches(PyExc_MemoryError)) { /* the library needs less */
-            PyErr_Clear();
-            bz_factors_clear(out);
-            found = BZ_DECLINED;
-        }
+        found = bz_decline_if_short_of_memory(precise == NULL ? -1 : bz_svd_by_products(precise, vectors, out), out);
     }
     if (found == BZ_DECLINED)
-        found = work == NULL ? -1 : library_svd(work, vectors, out);
+        found = library_svd(work, vectors, out);
     if (found != 0 || scales == NULL)
         return found;
     BZ_SET(scales, bz_drop_axes(scales, BZ_ALONG_ROWS));
@@ -100,7 +97,7 @@ int bz_svd(bz_array *a, bz_vectors vectors, bz_factors *out)
     const int64_t m = bz_rows(a), n = bz_columns(a), columns = vectors == BZ_FULL ? m : bz_min(m, n);
     if (m < n && (bz_lapack_of(a)->gesvd_needs_tall || bz_prefers_products(a, INT_MAX)))
         return wide_svd(a, vectors, out);
-    int found = bz_chosen_route == BZ_PRODUCT_ROUTE ? BZ_DECLINED : small_svd(a, vectors, out);
+    int found = small_svd(a, vectors, out);
     if (found == BZ_DECLINED)
         found = large_svd(a, vectors, out);
     if (found < 0 || (found & ~BZ_FOUND_NULL_SPACE) != 0 || vectors == BZ_NO_VECTORS)

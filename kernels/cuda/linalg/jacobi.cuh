@@ -9,7 +9,7 @@
 constexpr int HEIGHT = ROWS + V_ROWS, MAX_SWEEPS = 80;
 constexpr f64 EPSILON = 0x1p-52;
 // Of the largest element. Columns that lie exactly in the span of others would shrink for ever.
-constexpr f64 NEGLIGIBLE = 0x1p-100;
+constexpr f64 NEGLIGIBLE = HERMITIAN ? 0x1p-40 : 0x1p-100;
 
 typedef Number Column[HEIGHT];
 

@@ -40,7 +40,10 @@ constexpr int NOT_FINITE = 0x7ff;
 inline int exponent_of(f64 x) { return bits_of_f64(x) >> 52 & NOT_FINITE; }
 inline int exponent_of(c128 x) { return op_maximum(exponent_of(x.re), exponent_of(x.im)); }
 // The power of two that brings a number with this exponent near one, so that squares neither overflow nor vanish.
-inline f64 unit_scale(int exponent) { return f64_of_bits((u64)(2046 - op_clip(exponent, 1, 2045)) << 52); }
+inline f64 unit_scale(int exponent)
+{
+    return f64_of_bits((u64)(2046 - op_minimum(op_maximum(exponent, 1), 2045)) << 52);
+}
 
 // Combines the values of `lanes` neighbours, a power of two; all get the same bits. The whole warp takes part.
 template <class T, class Combine> inline T across_lanes(T value, int lanes, Combine combine)

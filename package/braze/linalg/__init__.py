@@ -1,8 +1,9 @@
-"""Linear algebra, as in numpy.linalg."""
+"""Linear algebra, as in numpy.linalg, and the solvers of scipy.linalg that reuse a factor."""
 
 from numpy.linalg import LinAlgError
 
 from braze import _core
+from braze.linalg._factored import cho_factor, cho_solve, lu_factor, lu_solve, solve_triangular
 from braze.linalg._norms import matrix_norm, norm, vector_norm
 from braze.linalg._products import (
     cross,
@@ -27,6 +28,8 @@ svd, svdvals = _core.linalg_svd, _core.linalg_svdvals
 
 __all__ = [
     "LinAlgError",
+    "cho_factor",
+    "cho_solve",
     "cholesky",
     "cond",
     "cross",
@@ -38,6 +41,8 @@ __all__ = [
     "eigvalsh",
     "inv",
     "lstsq",
+    "lu_factor",
+    "lu_solve",
     "matmul",
     "matrix_norm",
     "matrix_power",
@@ -50,6 +55,7 @@ __all__ = [
     "qr",
     "slogdet",
     "solve",
+    "solve_triangular",
     "svd",
     "svdvals",
     "tensordot",

@@ -105,9 +105,9 @@ def matrix_transpose(x: Any, /) -> ndarray:
     return braze.matrix_transpose(x)
 
 
-def tensordot(x1: Any, x2: Any, /, *, axes: Any = 2) -> ndarray:
+def tensordot(a: Any, b: Any, /, *, axes: Any = 2) -> ndarray:
     """The product summed over `axes`."""
-    return braze.tensordot(x1, x2, axes)
+    return braze.tensordot(a, b, axes)
 
 
 def vecdot(x1: Any, x2: Any, /, *, axis: int = -1) -> Any:

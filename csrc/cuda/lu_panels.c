@@ -1,0 +1,98 @@
+/* lu_panels.c: LU by our own kernels for the panels and cuBLAS for the rest. cuSOLVER spends most of its time
+ * waiting on pivots, and takes a stack one matrix at a time. */
+#include "core/blas.h"
+#include "cuda/lapack.h"
+
+#include "shared/factorisations.h"
+
+/* Every panel reads and writes all that is left of the matrix, which for larger ones costs more than it saves. */
+enum { WARP = 32, LARGEST_BYTES = 300 << 20 };
+
+static int64_t parts_for(const bz_array *a, int64_t rows)
+{
+    return bz_ceil_div(rows * bz_itemsize(bz_double_dtype(a->dtype)), PANEL_BYTES);
+}
+
+bool bz_cuda_suits_panels(const bz_array *a)
+{
+    const int64_t most_parts = bz_min(bz_gpu_of(bz_device_of(a))->multiprocessors, PANEL_MAX_PARTS);
+    return parts_for(a, bz_rows(a)) <= most_parts &&
+           bz_rows(a) * bz_columns(a) <= LARGEST_BYTES / bz_itemsize(bz_double_dtype(a->dtype));
+}
+
+static void *kernel(bz_device *device, const char *name, bz_dtype dtype)
+{
+    return bz_cuda_kernel(device, name, "#define STORED %s\n#include \"cuda/linalg/panels.cuh\"\n",
+                          bz_dtypes[dtype].name);
+}
+
+static int update_rest(const bz_array *a, int64_t start, int64_t width)
+{
+    const int64_t m = bz_rows(a), n = bz_columns(a), end = start + width, itemsize = bz_itemsize(a->dtype);
+    if (end == m || end == n)
+        return 0;
+    const bz_gemm call = {.dtype = a->dtype,
+                          .m = m - end,
+                          .n = n - end,
+                          .k = width,
+                          .count = bz_stack_size(a),
+                          .a = {bz_data(a) + (end + start * m) * itemsize, m, m * n, 'N'},
+                          .b = {bz_data(a) + (start + end * m) * itemsize, m, m * n, 'N'},
+                          .c = {bz_data(a) + (end + end * m) * itemsize, m, m * n, 'N'},
+                          .alpha = -1,
+                          .beta = 1};
+    return bz_cuda_blas.gemm(bz_device_of(a), &call);
+}
+
+int bz_cuda_getrf_in_panels(const bz_problem *problem)
+{
+    const bz_array *a = problem->a;
+    bz_device *device = bz_device_of(a);
+    const int64_t count = bz_stack_size(a), m = bz_rows(a), n = bz_columns(a), itemsize = bz_itemsize(a->dtype);
+    const int64_t steps = bz_min(m, n), pitch = bz_min(steps, PANEL_WIDTH);
+    const int64_t notices = parts_for(a, m) == 1 ? 0 : count * 2 * PANEL_MAX_PARTS * (PANEL_WIDTH + 1) * itemsize / 8;
+    const int64_t board_bytes = notices * (int64_t)sizeof(bz_notice);
+    const int64_t corner_bytes = n > pitch ? count * pitch * pitch * itemsize : 0;
+    void *factor = kernel(device, "factor_panel", a->dtype);
+    void *exchange = factor == NULL ? NULL : kernel(device, "exchange_rows", a->dtype);
+    BZ_AUTO_BUFFER bz_buffer *memory =
+        exchange == NULL ? NULL : bz_cuda_zeros(device, board_bytes + corner_bytes + count * 2 * pitch * sizeof(int));
+    if (memory == NULL)
+        return -1;
+    bz_panel_arguments args = {.a = bz_data(a),
+                               .pivots = (i64 *)bz_data(problem->pivots),
+                               .count = count,
+                               .rows = m,
+                               .columns = n,
+                               .pitch = (int)pitch,
+                               .board = (bz_notice *)memory->data,
+                               .corners = corner_bytes > 0 ? memory->data + board_bytes : NULL,
+                               .moves = (int *)(memory->data + board_bytes + corner_bytes),
+                               .found = bz_cuda_new_findings(device)};
+    const bz_launch by_column = {.grid = {(unsigned)bz_ceil_div(count * n * WARP, EXCHANGE_THREADS)},
+                                 .block = {EXCHANGE_THREADS}};
+    int status = 0;
+    for (; status == 0 && args.start < steps; args.start += args.width) {
+        args.width = (int)bz_min(steps - args.start, PANEL_WIDTH);
+        args.parts = (int)parts_for(a, m - args.start);
+        const bz_launch by_row = {
+            .grid = {(unsigned)(count * args.parts)},
+            .block = {(unsigned)bz_min(bz_round_up(m - args.start, WARP), PANEL_BYTES / itemsize)},
+            .shared_bytes = PANEL_SHARED_BYTES};
+        if (bz_cuda_launch(device, factor, &by_row, &args) < 0 ||
+            bz_cuda_launch(device, exchange, &by_column, &args) < 0 || update_rest(a, args.start, args.width) < 0)
+            status = -1;
+    }
+    return bz_cuda_await_findings(device, status);
+}
+
+int bz_cuda_row_order(const bz_problem *problem)
+{
+    const bz_array *pivots = problem->a;
+    bz_device *device = bz_device_of(pivots);
+    const bz_order_arguments args = {(const i64 *)bz_data(pivots), (i64 *)bz_data(problem->values), pivots->shape[0],
+                                     pivots->shape[1]};
+    const bz_launch launch = {.grid = {(unsigned)bz_ceil_div(pivots->size, EXCHANGE_THREADS)},
+                              .block = {EXCHANGE_THREADS}};
+    return bz_cuda_launch(device, kernel(device, "trace_rows", BZ_F64), &launch, &args);
+}

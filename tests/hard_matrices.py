@@ -1,0 +1,78 @@
+"""Matrices that break fast routes, and measures of a factorisation's error."""
+
+import numpy
+from oracle import sample
+
+
+def adjoint(a):
+    return a.conj().swapaxes(-1, -2)
+
+
+def _with_singular_values(noise, values):
+    u, _, vh = numpy.linalg.svd(noise, full_matrices=False)
+    return (u * values(min(noise.shape[-2:]))) @ vh
+
+
+def _with_copies(a):
+    a[..., 1::2] = a[..., :1]
+    return a
+
+
+def _identity(a):
+    return numpy.broadcast_to(numpy.eye(*a.shape[-2:]), a.shape)
+
+
+KINDS = {
+    "random": lambda a: a,
+    "positive": lambda a: 1 + a / 4,
+    "zero": lambda a: 0 * a,
+    "ones": lambda a: numpy.ones(a.shape),
+    "identity": _identity,
+    "nearly identity": lambda a: _identity(a) + 1e-13 * a,
+    "diagonal": lambda a: _identity(a) * a,
+    "banded": lambda a: numpy.tril(numpy.triu(numpy.ones(a.shape), -1), 1) + _identity(a),
+    "low rank": lambda a: _with_singular_values(a, lambda k: numpy.arange(k, 0, -1) * (numpy.arange(k) <= k // 4)),
+    "copied columns": _with_copies,
+    "graded": lambda a: _with_singular_values(a, lambda k: numpy.logspace(0, -15, k)),
+    "mildly graded": lambda a: _with_singular_values(a, lambda k: numpy.logspace(0, -6, k)),
+    "graded columns": lambda a: a * numpy.logspace(-15, 0, a.shape[-1]),
+    "graded rows": lambda a: a * numpy.logspace(0, -15, a.shape[-2])[:, None],
+    "repeated": lambda a: _with_singular_values(a, lambda k: 1.0 + (numpy.arange(k) < k // 2)),
+    "tiny": lambda a: a * 1e-150,
+    "huge": lambda a: a * 1e150,
+    "near underflow": lambda a: a * 1e-290,
+    "near overflow": lambda a: a * 1e300,
+}
+
+
+def hard(kind, shape, dtype="float64"):
+    return KINDS[kind](sample(shape, dtype)).astype(dtype)
+
+
+def hermitian(kind, shape, dtype="float64"):
+    """The same kinds, with eigenvalues in place of singular values."""
+    a = hard(kind, shape, dtype)
+    if kind in ("low rank", "graded", "mildly graded", "repeated"):
+        u, values, _ = numpy.linalg.svd(a)
+        a = (u * values[..., None, :]) @ adjoint(u)
+    return (a + adjoint(a)) / 2
+
+
+def distance(got, want):
+    """The worst matrix's error, in the Frobenius norm and as a share of `want`."""
+    sizes = abs(want).max((-2, -1), keepdims=True)
+    sizes[sizes == 0] = 1
+    errors, norms = (numpy.linalg.norm(a / sizes, axis=(-2, -1)) for a in (got - want, want))
+    return (errors / numpy.maximum(norms, 1)).max()
+
+
+def skew(q):
+    """How far the columns are from orthonormal."""
+    gram = adjoint(q) @ q
+    return distance(gram, _identity(gram))
+
+
+def assert_as_accurate(errors, lapack_errors):
+    """Within ten times LAPACK's, which on special matrices can be exact, and then counts as one rounding."""
+    limits = 10 * numpy.maximum(lapack_errors, numpy.finfo(float).eps)
+    assert (numpy.asarray(errors) <= limits).all(), (errors, lapack_errors)

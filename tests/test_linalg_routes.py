@@ -1,0 +1,282 @@
+"""Every route of every factorisation is as accurate as LAPACK, on the matrices that break fast routes."""
+
+import conftest
+import numpy
+import pytest
+import scipy.linalg
+from hard_matrices import KINDS, adjoint, assert_as_accurate, distance, hard, hermitian, skew
+from oracle import assert_matches, sample
+
+import braze
+from braze import _core
+
+EPS = numpy.finfo(float).eps
+F8, C16 = "float64", "complex128"
+EMULATED, GPU = "on the emulator too", "on a GPU alone"
+
+
+def cases(*rows):
+    """Runs a test for rows of route, shape, dtype and, unless that is on each real device, where to run."""
+    names = [f"{route}-{'x'.join(map(str, shape))}-{dtype}" for route, shape, dtype, *_ in rows]
+    values = [((route, *where), shape, dtype) for route, shape, dtype, *where in rows]
+    spread = pytest.mark.parametrize(("route", "shape", "dtype"), values, indirect=["route"], ids=names)
+    return lambda test: pytest.mark.emulated(spread(test))
+
+
+@pytest.fixture
+def route(request, device):
+    name, *where = request.param
+    if device == "cpu" and (name == "small" or GPU in where):
+        pytest.skip("the cpu device has no such route")
+    if device != "cpu" and conftest.EMULATES and EMULATED not in where:
+        pytest.skip("needs a GPU")
+    _core.choose_linalg_route(name)
+    yield
+    _core.choose_linalg_route()
+
+
+def kinds(device, shape):
+    """All of them, unless that would be slow."""
+    is_slow = numpy.prod(shape) > (1000 if device != "cpu" and conftest.EMULATES else 100_000)
+    return ["positive", "low rank", "graded"] if is_slow else KINDS
+
+
+def on_host(results):
+    return [braze.asnumpy(a) for a in results]
+
+
+def svd_errors(a, u, values, vh):
+    k = values.shape[-1]
+    return distance((u[..., :k] * values[..., None, :]) @ vh[..., :k, :], a), skew(u), skew(adjoint(vh))
+
+
+@cases(
+    ("small", (5, 3, 3), F8, EMULATED),
+    ("small", (2, 9, 14), C16, EMULATED),
+    ("small", (3000, 3, 3), F8, GPU),
+    ("small", (3, 48, 48), F8, GPU),
+    ("small", (100, 100), F8, GPU),
+    ("small", (2, 70, 33), C16, GPU),
+    ("small", (128, 128), F8, GPU),
+    ("small", (5, 400, 7), F8, GPU),
+    ("large", (60, 60), F8),
+    ("large", (2, 90, 31), C16),
+    ("large", (20, 300), F8),
+    ("large", (9, 1), F8),
+    ("any", (200, 200), F8, GPU),
+    ("any", (130, 400), C16, GPU),
+    ("any", (3000, 10), F8, GPU),
+    ("any", (500, 500), F8, GPU),
+    ("library", (2, 12, 20), F8),
+    ("library", (20, 12), C16),
+)
+def test_svd(route, shape, dtype, device, subtests):
+    for kind in kinds(device, shape):
+        with subtests.test(kind):
+            a = hard(kind, shape, dtype)
+            for full in (False, True) if max(shape[-2:]) < 500 else (False,):
+                got, want = on_host(braze.linalg.svd(a, full)), numpy.linalg.svd(a, full)
+                assert [part.shape for part in got] == [part.shape for part in want]
+                assert_as_accurate(svd_errors(a, *got), svd_errors(a, *want))
+            for values in got[1], braze.linalg.svdvals(a).get():
+                assert (numpy.diff(values) <= 0).all()
+                assert distance(values[..., None], want.S[..., None]) <= 20 * EPS
+            if "graded" not in kind:  # these have singular values at the very threshold
+                assert_matches(braze.linalg.matrix_rank(a), numpy.linalg.matrix_rank(a))
+
+
+@cases(("any", (40, 12), F8), ("large", (50, 50), C16), ("large", (30, 80), F8), ("any", (300, 150), F8, GPU))
+@pytest.mark.parametrize("kind", ["positive", "low rank", "copied columns", "ones", "zero", "repeated", "tiny", "huge"])
+def test_pinv_and_lstsq_agree_with_numpy(route, shape, dtype, kind):
+    a, b = hard(kind, shape, dtype), sample((shape[0], 2), dtype, 1)
+    assert distance(braze.linalg.pinv(a, rtol=None).get(), numpy.linalg.pinv(a, rtol=None)) < 1e-11
+    got, want = on_host(braze.linalg.lstsq(a, b)), numpy.linalg.lstsq(a, b)
+    assert distance(got[0], want[0]) < 1e-11
+    numpy.testing.assert_allclose(got[1], want[1], rtol=1e-11, strict=True)
+    assert got[2] == want[2]
+
+
+def eigh_errors(a, values, vectors):
+    return distance((vectors * values[..., None, :]) @ adjoint(vectors), a), skew(vectors)
+
+
+@cases(
+    ("small", (5, 3, 3), F8, EMULATED),
+    ("small", (2, 11, 11), C16, EMULATED),
+    ("small", (3, 48, 48), F8, GPU),
+    ("large", (2, 2), F8, EMULATED),
+    ("large", (2, 19, 19), F8, EMULATED),
+    ("large", (21, 21), C16, EMULATED),
+    ("any", (100, 100), F8, GPU),
+    ("any", (300, 300), F8, GPU),
+    ("any", (200, 200), C16, GPU),
+    ("any", (150, 65, 65), F8, GPU),
+    ("library", (3, 20, 20), F8),
+    ("library", (20, 20), C16),
+)
+def test_eigh(route, shape, dtype, device, subtests):
+    for kind in kinds(device, shape):
+        with subtests.test(kind):
+            a = hermitian(kind, shape, dtype)
+            got, want = on_host(braze.linalg.eigh(numpy.tril(a))), numpy.linalg.eigh(a)
+            assert_as_accurate(eigh_errors(a, *got), eigh_errors(a, *want))
+            for values in got[0], braze.linalg.eigvalsh(numpy.triu(a), "U").get():
+                assert (numpy.diff(values) >= 0).all()
+                assert distance(values[..., None], want[0][..., None]) <= 20 * EPS
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("n", "dtype"), [(1100, F8), (2048, F8), (2900, F8), (1300, C16), (3300, F8)])
+def test_eigh_of_matrices_that_fill_the_chip(n, dtype):
+    a = braze.asarray(hermitian("random", (n, n), dtype))
+    values, vectors = braze.linalg.eigh(a)
+    norm = braze.linalg.norm
+    assert norm(a @ vectors - vectors * values) < 100 * EPS * norm(a)
+    assert norm(adjoint(vectors) @ vectors - braze.eye(n)) < 100 * EPS * n**0.5
+    assert norm(braze.linalg.eigvalsh(a) - values) < 100 * EPS * norm(a)
+
+
+@cases(("large", (42, 42), F8, EMULATED), ("any", (420, 420), F8, GPU))
+def test_eigh_of_glued_wilkinson_matrices(route, shape, dtype):
+    rows = numpy.arange(shape[0], dtype=dtype) % 21
+    diagonal, glue = abs(rows - 10), numpy.where(rows[1:], 1, 1e-11)
+    a = numpy.diag(diagonal) + numpy.diag(glue, 1) + numpy.diag(glue, -1)
+    assert_as_accurate(eigh_errors(a, *on_host(braze.linalg.eigh(a))), eigh_errors(a, *numpy.linalg.eigh(a)))
+
+
+@cases(
+    ("small", (130, 3, 2), F8, EMULATED),
+    ("small", (2, 9, 14), C16, EMULATED),
+    ("small", (20, 6), F8, EMULATED),
+    ("small", (100, 100), F8, GPU),
+    ("small", (12, 300, 150), F8, GPU),
+    ("large", (200, 20), F8),
+    ("large", (2, 70, 9), C16),
+    ("large", (40, 1), F8),
+    ("any", (600, 150), F8, GPU),
+    ("any", (2000, 260), C16, GPU),
+    ("library", (2, 12, 20), F8),
+    ("library", (20, 12), C16),
+)
+def test_qr(route, shape, dtype, device, subtests):
+    for kind in kinds(device, shape):
+        with subtests.test(kind):
+            a = hard(kind, shape, dtype)
+            for mode in ("complete", "reduced") if shape[-2] < 500 else ("reduced",):
+                (q, r), want = on_host(braze.linalg.qr(a, mode)), numpy.linalg.qr(a, mode)
+                assert (q.shape, r.shape) == (want.Q.shape, want.R.shape)
+                assert not numpy.tril(r, -1).any()
+                assert_as_accurate((distance(q @ r, a), skew(q)), (distance(want.Q @ want.R, a), skew(want.Q)))
+            if kind not in ("ones", "low rank", "copied columns"):  # where rounding decides the signs
+                assert distance(r, want.R) < 1e-9
+                assert distance(braze.linalg.qr(a, "r").get(), want.R) < 1e-9
+
+
+def backward_error(a, x, b):
+    sizes = abs(a) @ abs(x)
+    return (abs(a @ x - b).max((-2, -1)) / sizes.max((-2, -1))).max()
+
+
+@cases(
+    ("small", (130, 4, 4), F8, EMULATED),
+    ("small", (3, 7, 7), C16, EMULATED),
+    ("small", (20, 20), F8, EMULATED),
+    ("small", (300, 17, 17), F8, GPU),
+    ("small", (96, 96), F8, GPU),
+    ("large", (2, 5, 5), C16, EMULATED),
+    ("large", (70, 70), F8, EMULATED),
+    ("any", (3, 150, 150), C16, GPU),
+    ("any", (700, 700), F8, GPU),
+    ("library", (2, 20, 20), F8),
+    ("library", (70, 70), C16),
+)
+def test_solve_inv_and_det(route, shape, dtype, device, subtests):
+    for kind in sorted({*kinds(device, shape), "random"} - {"zero", "ones", "low rank", "copied columns"}):
+        with subtests.test(kind):
+            a, b = hard(kind, shape, dtype), sample((*shape[:-1], 3), dtype, 1)
+            for name, operands, sides in ("solve", (a, b), b), ("inv", (a,), numpy.eye(shape[-1])):
+                got, want = (numpy.asarray(getattr(xp.linalg, name)(*operands)) for xp in (braze, numpy))
+                assert_as_accurate(backward_error(a, got, sides), backward_error(a, want, sides))
+            if kind != "graded":
+                got, want = on_host(braze.linalg.slogdet(a)), numpy.linalg.slogdet(a)
+                numpy.testing.assert_allclose(got, want, rtol=1e-9, atol=1e-8)
+    singular = hard("random", shape, dtype)
+    singular.reshape(-1, *shape[-2:])[-1, :, -2] = 0
+    with pytest.raises(numpy.linalg.LinAlgError, match="Singular"):
+        braze.linalg.inv(singular)
+    assert braze.linalg.det(singular).ravel()[-1] == 0
+
+
+@cases(
+    ("any", (2, 40, 75), F8, EMULATED),
+    ("any", (1100, 35), F8, EMULATED),
+    ("any", (2, 270, 34), C16, EMULATED),
+    ("any", (1500, 1500), F8, GPU),
+    ("any", (8192, 70), F8, GPU),
+    ("any", (4096, 70), C16, GPU),
+    ("any", (8193, 40), F8, GPU),
+    ("any", (300, 600, 40), F8, GPU),
+)
+def test_lu_has_lapacks_pivots(route, shape, dtype):
+    a = sample(shape, dtype)
+    (lu, pivots), want = (
+        on_host(braze.linalg.lu_factor(a)),
+        [scipy.linalg.lu_factor(each) for each in a.reshape(-1, *shape[-2:])],
+    )
+    numpy.testing.assert_array_equal(pivots.ravel(), numpy.ravel([each[1] for each in want]))
+    assert distance(lu, numpy.reshape([each[0] for each in want], shape)) < 1e-11
+
+
+@cases(
+    ("small", (130, 3, 3), F8, EMULATED),
+    ("small", (2, 12, 12), C16, EMULATED),
+    ("small", (128, 128), F8, GPU),
+    ("small", (8, 200, 200), F8, GPU),
+    ("library", (2, 40, 40), F8),
+    ("library", (150, 150), C16),
+)
+def test_cholesky(route, shape, dtype):
+    for kind in "random", "mildly graded", "graded rows", "repeated", "tiny", "huge":
+        factor = hard(kind, (*shape[:-1], 2 * shape[-1]), dtype)
+        a = factor @ adjoint(factor)
+        got, want = braze.linalg.cholesky(numpy.tril(a)).get(), numpy.linalg.cholesky(a)
+        assert not numpy.triu(got, 1).any()
+        assert_as_accurate(distance(got @ adjoint(got), a), distance(want @ adjoint(want), a))
+    a[..., -2, 0] = numpy.nan
+    assert_matches(braze.isnan(braze.linalg.cholesky(a)).any(-1), numpy.isnan(numpy.linalg.cholesky(a)).any(-1))
+    a[..., 0, 0] = -1
+    with pytest.raises(numpy.linalg.LinAlgError, match="not positive definite"):
+        braze.linalg.cholesky(a)
+
+
+@cases(("any", (2, 6, 6), F8), ("library", (2, 30, 30), F8), ("library", (30, 30), C16), ("any", (150, 150), F8, GPU))
+def test_eig(route, shape, dtype):
+    for kind in "random", "banded", "zero", "low rank", "tiny", "huge":
+        a = hard(kind, shape, dtype)
+        errors = [
+            distance(vectors * values[..., None, :], a @ vectors)
+            for values, vectors in (on_host(braze.linalg.eig(a)), numpy.linalg.eig(a))
+        ]
+        assert_as_accurate(*errors)
+    a = hard("random", shape, dtype)
+    gaps = abs(braze.linalg.eigvals(a).get()[..., None] - numpy.linalg.eigvals(a)[..., None, :])
+    assert max(gaps.min(-1).max(), gaps.min(-2).max()) < 1e-10
+
+
+@cases(
+    ("small", (5, 3, 3), F8, EMULATED),
+    ("large", (2, 19, 19), F8),
+    ("any", (2, 150, 150), F8),
+    ("library", (2, 9, 9), C16),
+)
+@pytest.mark.parametrize("fault", [numpy.nan, numpy.inf])
+def test_nan_and_infinity_spoil_only_their_own_matrix(route, shape, dtype, fault):
+    a = hermitian("random", shape, dtype)
+    a[0, 1, 0] = fault
+    for function in braze.linalg.svd, braze.linalg.svdvals, braze.linalg.pinv, braze.linalg.eigvals:
+        with pytest.raises(numpy.linalg.LinAlgError):
+            function(a)
+    for name, part in ("eigvalsh", ...), ("inv", ...), ("qr", 1), ("slogdet", 1):
+        got = braze.asnumpy(getattr(braze.linalg, name)(a)[part])
+        numpy.testing.assert_allclose(got[1:], getattr(numpy.linalg, name)(a[1:])[part], atol=1e-9)
+        assert not numpy.isfinite(got[0]).all() or (name == "inv" and fault == numpy.inf), name
