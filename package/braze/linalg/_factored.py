@@ -23,7 +23,7 @@ def _operands(name: str, *given: Any) -> list[ndarray]:
     return [a.astype(dtype, copy=False) for a in arrays]
 
 
-def _refuse_faults(name: str, finite: list[ndarray], faults: dict[Exception, Any] | None = None) -> None:
+def _refuse_faults(name: str, finite: list[ndarray], faults: dict[Any, Any] | None = None) -> None:
     """Raises the first error whose mask holds anywhere, for one wait in all. Any array in `finite` must be so."""
     masks = [(ValueError(f"{name}: array must not contain infs or NaNs"), ~braze.isfinite(a)) for a in finite]
     masks += (faults or {}).items()
