@@ -5,7 +5,19 @@ import itertools
 
 import numpy
 import pytest
-from lowlevel import address, adjoint, assert_close, assert_each_array_is_needed_whole, definite, each_of, on_gpu, parameters, real_type, regular, spelt
+from lowlevel import (
+    address,
+    adjoint,
+    assert_close,
+    assert_each_array_is_needed_whole,
+    definite,
+    each_of,
+    on_gpu,
+    parameters,
+    real_type,
+    regular,
+    spelt,
+)
 from oracle import sample
 from scipy.linalg import blas, cython_blas, cython_lapack, lapack
 

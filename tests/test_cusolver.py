@@ -2,7 +2,17 @@
 
 import numpy
 import pytest
-from lowlevel import adjoint, assert_close, assert_each_array_is_needed_whole, definite, each_of, on_gpu, parameters, real_type, regular
+from lowlevel import (
+    adjoint,
+    assert_close,
+    assert_each_array_is_needed_whole,
+    definite,
+    each_of,
+    on_gpu,
+    parameters,
+    real_type,
+    regular,
+)
 from oracle import sample
 from scipy.linalg import lapack
 

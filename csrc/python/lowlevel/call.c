@@ -180,8 +180,7 @@ PyObject *bz_call_routine(PyObject *state, PyObject *const *args, Py_ssize_t cou
     call.count = 0;
     if (*routine->pointer == NULL && (bz_current_gpu() == NULL || routine->library->load() < 0))
         return NULL;
-    PyObject *results =
-        bz_read_call(&call, args, count, keywords) < 0 || run(&call) < 0 ? NULL : results_of(&call);
+    PyObject *results = bz_read_call(&call, args, count, keywords) < 0 || run(&call) < 0 ? NULL : results_of(&call);
     while (call.count > 0) {
         call.count--;
         Py_XDECREF(call.objects[call.count]);

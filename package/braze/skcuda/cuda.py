@@ -1,0 +1,3 @@
+"""skcuda.cuda: another name for skcuda.cudart."""
+
+from braze.skcuda.cudart import *

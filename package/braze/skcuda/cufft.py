@@ -1,0 +1,3 @@
+"""skcuda.cufft: braze.cufft as it is."""
+
+from braze.cufft import *
