@@ -3,19 +3,22 @@
 #   make demo     analyse real measurements, and compare with NumPy
 #   make test     run the tests and doctests on every device present
 #   make lint     check the Python, C and CUDA sources
+#   make fuzz     check 100,000 random programs against NumPy
+#   make sanitize run the tests under AddressSanitizer and UBSan; sanitize-gpu runs the kernels under compute-sanitizer
 #   make bench    time braze beside CuPy, PyTorch and JAX (needs a GPU)
 #   make docs     build the manual in build/docs, and run its examples
 #   make dist     build a source package and a wheel in dist, and check them
 #
-# ARGS="..." is passed on to the demo, to pytest or to the benchmark.
+# ARGS="..." is passed on to the demo, pytest, the fuzzer or the benchmark.
 
-.PHONY: demo test lint lint-ruff lint-mypy lint-c bench docs dist install install-peers clean
+.PHONY: demo test fuzz sanitize sanitize-gpu lint lint-ruff lint-mypy lint-c bench docs dist install install-peers clean
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
 C_SOURCES := $(shell find csrc -name '*.c' | sort)
 BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc kernels)
 FORMATTED := $(shell find csrc kernels tests -name '*.[ch]' -o -name '*.cuh' | sort)
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # Each LLVM release formats and warns a little differently, so one is named.
 LLVM := 14
@@ -66,6 +69,32 @@ demo: install
 test: install
 	$(PYTHON) -m pytest $(ARGS)
 
+fuzz: install
+	$(PYTHON) tests/fuzz.py $(ARGS)
+
+# Python itself is not instrumented, so the runtime is loaded first, with the C++ library whose exceptions it watches.
+sanitize: install
+	@$(MAKE) --jobs=$$(nproc) build/sanitize/_core.so
+	@rm -rf build/sanitize/package && cp -r package build/sanitize && rm -f build/sanitize/package/braze/*.so
+	@cp build/sanitize/_core.so build/sanitize/package/braze
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:protect_shadow_gap=0:malloc_context_size=0:abort_on_error=1 \
+		UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONPATH="$(abspath build/sanitize/package)" \
+		$(PYTHON) -m pytest --no-pool --capture=sys $(ARGS)
+
+build/sanitize/_core.so: $(C_SOURCES:%.c=build/sanitize/%.o)
+	@$(CC) $(SANITIZERS) -shared $^ -ldl -lm -lpthread -o $@
+
+build/sanitize/%.o: %.c build/lint/flags
+	@mkdir -p $(@D)
+	@$(CC) @build/lint/flags -O1 -g1 -fPIC -w $(SANITIZERS) -MMD -MP -c $< -o $@
+
+sanitize-gpu: install
+	for tool in memcheck racecheck initcheck; do \
+		compute-sanitizer --tool $$tool --error-exitcode 1 --target-processes application-only \
+			$(PYTHON) -m pytest --no-pool --quiet $(or $(ARGS),tests/test_every_kernel.py) || exit; \
+	done
+
 bench: install install-peers
 	$(PYTHON) demos/benchmarks/run.py $(ARGS)
 
@@ -113,7 +142,7 @@ build/lint/%.tidy: build/lint/%.o .clang-tidy
 	@$(CLANG_TIDY) --quiet $*.c -- $$(cat build/lint/flags) -fno-caret-diagnostics
 	@touch $@
 
--include $(C_SOURCES:%.c=build/lint/%.d)
+-include $(C_SOURCES:%.c=build/lint/%.d) $(C_SOURCES:%.c=build/sanitize/%.d)
 
 clean:
 	rm -rf build dist package/*.egg-info package/braze/*.so .venv/installed

@@ -30,6 +30,13 @@
 #define BZ_VECTORIZED
 #endif
 
+/* How many freed structs to keep for reuse, which would hide a stale pointer from AddressSanitizer. */
+#ifdef __SANITIZE_ADDRESS__
+#define BZ_SPARES(count) 0
+#else
+#define BZ_SPARES(count) (count)
+#endif
+
 static inline void bz_drop_reference(void *variable)
 {
     PyObject *object;

@@ -1,6 +1,6 @@
 #include "core/buffer.h"
 
-enum { MAX_SPARES = 2048 };
+enum { MAX_SPARES = BZ_SPARES(2048) };
 
 static bz_buffer *spares, *awaiting_unlock;
 static int spare_count;

@@ -1,6 +1,6 @@
 #include "engine/record.h"
 
-enum { MAX_SPARES = 1024 };
+enum { MAX_SPARES = BZ_SPARES(1024) };
 
 static bz_record *spares;
 static int spare_count;

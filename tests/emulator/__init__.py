@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
 BUILDS = Path(tempfile.gettempdir(), f"braze-emulator-{os.getuid()}")
 FLAGS = ["-std=c++17", "-O1", "-w", "-fPIC", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-gnu-unique"]
 CHECKS = ["-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]
+PLAIN = os.environ | {"LD_PRELOAD": ""}  # a sanitizer's runtime would only slow the compiler
 
 
 def is_possible():
@@ -32,7 +33,7 @@ def _built(key, suffix, command, source=""):
     path = BUILDS / (hashlib.sha256(repr(key).encode()).hexdigest()[:24] + suffix)
     if not path.exists():
         draft = path.with_suffix(f".{os.getpid()}")
-        done = subprocess.run([*command, "-o", draft], input=source, text=True, capture_output=True)
+        done = subprocess.run([*command, "-o", draft], input=source, text=True, capture_output=True, env=PLAIN)
         if done.returncode != 0:
             raise _core.CudaError(f"a kernel did not compile:\n{done.stderr[:4000]}")
         draft.rename(path)
@@ -49,7 +50,7 @@ def _includes():
         for name, text in files.items():
             (draft / name).parent.mkdir(exist_ok=True)
             (draft / name).write_text(text)
-        subprocess.run(["g++", *FLAGS, *CHECKS, "-x", "c++-header", draft / "kernel.h"], check=True)
+        subprocess.run(["g++", *FLAGS, *CHECKS, "-x", "c++-header", draft / "kernel.h"], check=True, env=PLAIN)
         try:
             draft.rename(folder)
         except OSError:  # another process was quicker
