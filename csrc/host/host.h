@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/kernel.h"
+#include "shared/work_group.h"
 
 extern bz_device bz_host_device;
 
@@ -17,3 +18,5 @@ int bz_host_run(bz_device *device, bz_kernel *kernel);
 typedef void bz_range_function(const void *arguments, int64_t begin, int64_t end);
 /* Runs it from 0 to `count`, without the GIL, and on all cores if that takes long enough. */
 void bz_host_run_range(bz_range_function *function, const void *arguments, int64_t count);
+/* For such a kernel to call, if it has barriers. */
+bz_work_group_source bz_host_work_group;

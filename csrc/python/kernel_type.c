@@ -217,9 +217,16 @@ static PyObject *find_function(PyObject *const *args)
     return PyLong_FromVoidPtr(function);
 }
 
+static PyObject *work_group_source(PyObject *const *args)
+{
+    (void)args;
+    return PyLong_FromVoidPtr((void *)bz_host_work_group);
+}
+
 static const bz_function_def functions[] = {
     {"load_module(device, source)", load_module, "Compile CUDA source, load it for good, and return its handle."},
     {"find_function(device, module, name)", find_function, "The handle of a kernel in a loaded module."},
+    {"work_group_source()", work_group_source, "The address of the function that gives a cpu kernel barriers."},
     {0},
 };
 

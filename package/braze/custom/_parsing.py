@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from braze.custom._errors import error_at
 
-_LITERAL = r""""(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'"""
-_COMMENT_OR_LITERAL = re.compile(rf"(//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z))|{_LITERAL}", re.S)
-_DIRECTIVE_OR_LITERAL = re.compile(rf"^[ \t]*#(?:\\\n|[^\n])*|{_LITERAL}", re.M)
+LITERAL = r""""(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'"""
+_COMMENT_OR_LITERAL = re.compile(rf"(//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z))|{LITERAL}", re.S)
+_DIRECTIVE_OR_LITERAL = re.compile(rf"^[ \t]*#(?:\\\n|[^\n])*|{LITERAL}", re.M)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _HEAD = re.compile(r"\s*(?P<result>[^=]*[^=\w])(?P<name>[A-Za-z_]\w*)\s*")
 

@@ -1,0 +1,192 @@
+"""Kernel data that lives in an array, on the host or on a device."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy
+from numpy.typing import DTypeLike
+
+import braze
+from braze._core import Device
+from braze.custom.mot._data import KernelData, Launch
+from braze.custom.mot._types import as_array, components, converted, dtype_to_ctype, module_of
+
+
+class Array(KernelData):
+    """A pointer into an array: to each instance's row, or by the C expression `offset_str` in ``{problem_id}``.
+
+    With `as_scalar`, the element there. A braze array stays on its device, and anything else is uploaded for each
+    call. If `mode` has a 'w', writes reach `data` itself unless it had to be converted, and `get_data` always.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        ctype: str | None = None,
+        mode: str = "r",
+        offset_str: str | int | None = None,
+        ensure_zero_copy: bool = False,
+        as_scalar: bool = False,
+    ) -> None:
+        if mode not in ("r", "w", "rw"):
+            raise ValueError(f"mode is 'r', 'w' or 'rw', not {mode!r}")
+        self._original = as_array(data)
+        self._ctype = dtype_to_ctype(self._original.dtype) if ctype is None else ctype
+        self._is_pointer = not as_scalar
+        self._is_writable = "w" in mode and not as_scalar
+        self._offset = None if offset_str is None else str(offset_str).strip()
+        self._must_share = ensure_zero_copy and self._is_writable
+        self._is_callers = isinstance(data, numpy.ndarray | braze.ndarray)
+        self._instances = 0
+        self._data: Any = None
+        packs = self._dtype().names is not None and self._original.dtype.names is None
+        self._shape = self._original.shape[: -1 if packs else None]
+        if as_scalar and len(self._shape) != 1:
+            raise ValueError(f"as_scalar needs one element for each instance, not data of shape {self._shape}")
+        if not self._ctype.startswith("mot_float_type"):
+            self._stored()
+
+    def set_mot_float_dtype(self, mot_float_dtype: DTypeLike) -> None:
+        super().set_mot_float_dtype(mot_float_dtype)
+        if str(self._ctype).startswith("mot_float_type"):
+            self._data = None
+
+    def get_data(self) -> Any:
+        """The array, with what was written. On a device, a vector's components are its last axis."""
+        data = self._stored()
+        return data[..., :3] if module_of(data) is braze and len(self._dtype().names or ()) == 3 else data
+
+    def _stored(self) -> Any:
+        if self._data is None:
+            data = converted(self._original, self._dtype())
+            # The next call may need a list's values again, in another precision.
+            if self._is_writable and (not data.flags.writeable or (data is self._original and not self._is_callers)):
+                data = data.copy()
+            if self._must_share and not self._shares_memory(data):
+                raise ValueError(f"ensure_zero_copy needs a writable, aligned, C-contiguous array of {self._ctype}")
+            self._data = data
+        return self._data
+
+    def _shares_memory(self, data: Any) -> bool:
+        return self._is_callers and (data is self._original or module_of(data).may_share_memory(data, self._original))
+
+    def _row_length(self) -> int:
+        """The elements that are one instance's. If they are not known, all of them."""
+        return math.prod(self._shape[1:] if self._has_rows() else self._shape)
+
+    def _has_rows(self) -> bool:
+        return self._offset is None or (self._offset != "0" and len(self._shape) > 1)
+
+    def _prepare(self, launch: Launch) -> None:
+        self._instances = launch.instances
+        if self._offset is None and (self._shape or (1,))[0] < launch.instances:
+            raise ValueError(
+                f"data of shape {self._shape} has too few rows for {launch.instances} instances; "
+                "offset_str='0' gives all of it to each"
+            )
+        if self._offset is not None and launch.instances > 0 and 0 in self._shape and not self._is_pointer:
+            raise ValueError("as_scalar needs an element, and the data is empty")
+
+    def _scratch(self, address_space: str) -> tuple[str, int]:
+        is_copied = self._is_pointer and address_space in ("private", "local")
+        return address_space, self._row_length() if is_copied and (self._has_rows() or self._offset == "0") else 0
+
+    def get_kernel_parameters(self, kernel_param_name: str) -> list[str]:
+        const = "" if self._is_writable else "const "
+        return [f"global {const}{self._ctype}* {kernel_param_name}", f"long {kernel_param_name}_row"]
+
+    def get_scalar_arg_dtypes(self) -> list[Any]:
+        return [None, numpy.dtype(numpy.int64)]
+
+    def get_kernel_inputs(self, cl_context: Device, workgroup_size: int) -> list[Any]:
+        return [self._buffer(cl_context), self._row_length()]
+
+    def _buffer(self, device: Device) -> braze.ndarray:
+        buffer = braze.asarray(components(self._stored()), device=device)
+        may_be_misaligned = self._dtype().names is not None and not buffer.flags.owndata
+        return buffer.copy() if may_be_misaligned else buffer
+
+    def _place(self, kernel_param_name: str, problem_id: str) -> str:
+        offset = f"{{problem_id}} * {kernel_param_name}_row" if self._offset is None else self._offset
+        return f"({self._ctype}*){kernel_param_name} + ({offset.replace('{problem_id}', f'({problem_id})')})"
+
+    def initialize_variable(
+        self, variable_name: str, kernel_param_name: str, problem_id_substitute: str, address_space: str
+    ) -> str:
+        space, count = self._scratch(address_space)
+        if count == 0:
+            return ""
+        copy = "copy_together" if space == "local" else "copy_alone"
+        place = self._place(kernel_param_name, problem_id_substitute)
+        return f"{space} {self._ctype} {variable_name}[{count}];\nopencl::{copy}({variable_name}, {place}, {count});"
+
+    def get_function_call_input(
+        self, variable_name: str, kernel_param_name: str, problem_id_substitute: str, address_space: str
+    ) -> str:
+        if self._scratch(address_space)[1] > 0:
+            return variable_name
+        return f"{'' if self._is_pointer else '*'}({self._place(kernel_param_name, problem_id_substitute)})"
+
+    def post_function_callback(
+        self, variable_name: str, kernel_param_name: str, problem_id_substitute: str, address_space: str
+    ) -> str:
+        space, count = self._scratch(address_space)
+        if count == 0 or not self._is_writable:
+            return ""
+        copy = "copy_together" if space == "local" else "copy_from_first"
+        return f"opencl::{copy}({self._place(kernel_param_name, problem_id_substitute)}, {variable_name}, {count});"
+
+    def enqueue_readouts(self, queue: Device, buffers: Sequence[Any], range_start: int, range_end: int) -> None:
+        if not self._is_writable or buffers[0] is self._data:
+            return
+        # What lies beyond the last instance's row is within its reach.
+        rows = slice(range_start, range_end if range_end < self._instances else None) if self._shape else ...
+        target, written = components(self._stored())[rows], buffers[0][rows]
+        target[...] = written.to_device(target.device) if isinstance(target, braze.ndarray) else written.get()
+
+
+class Zeros(Array):
+    """An `Array` of zeros, whose shape includes the axis of the instances."""
+
+    def __init__(
+        self, shape: int | Sequence[int], ctype: str, offset_str: str | int | None = None, mode: str = "w"
+    ) -> None:
+        self._ctype = ctype
+        super().__init__(numpy.broadcast_to(numpy.zeros((), self._dtype()), shape), ctype, mode, offset_str)
+        self._data = None
+
+    def _stored(self) -> Any:
+        if self._data is None:
+            self._data = numpy.zeros(self._shape, self._dtype())
+        return self._data
+
+    def _buffer(self, device: Device) -> braze.ndarray:
+        if self._data is not None:
+            return super()._buffer(device)
+        blank = components(numpy.broadcast_to(numpy.zeros((), self._dtype()), self._shape))
+        return braze.zeros(blank.shape, blank.dtype, device=device)
+
+    def enqueue_readouts(self, queue: Device, buffers: Sequence[Any], range_start: int, range_end: int) -> None:
+        if self._data is None and self._is_writable and range_end - range_start == self._instances:
+            self._data = converted(buffers[0].get(), self._dtype())  # nobody has seen the zeros, so nothing is copied
+        else:
+            super().enqueue_readouts(queue, buffers, range_start, range_end)
+
+
+class Argument(Array):
+    """A plain array that was given for a pointer. Its caller has no `get_data`, so writes always have to reach it."""
+
+    def write_back(self) -> None:
+        """Only the elements that changed, since the conversion may have rounded the others."""
+        data = self._stored()
+        if not self._is_callers or not self._is_writable or self._shares_memory(data):
+            return
+        target = components(self._original)
+        lanes = (..., slice(target.shape[-1])) if self._dtype().names else ...
+        before, after = (components(each)[lanes] for each in (converted(self._original, self._dtype()), data))
+        changed = (before != after) & ((before == before) | (after == after))
+        if target.flags.writeable:
+            module_of(target).copyto(target, after, casting="unsafe", where=changed)
+        elif changed.any():
+            raise ValueError(f"the function wrote to a read-only array of shape {target.shape}")

@@ -1,0 +1,143 @@
+"""Generates the kernel around a function, for both devices."""
+
+import functools
+import itertools
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy
+
+from braze import _core
+from braze.custom._errors import CompileError
+from braze.custom._parsing import definitions
+from braze.custom._program import Parameter, Program
+from braze.custom.mot._dialect import Piece, swizzles, to_cpp
+from braze.custom.mot._parameters import SimpleCLFunctionParameter, is_read_only
+from braze.custom.mot._source import get_float_type_def
+
+GROUP_SIZE = 32
+_LONE_ITEMS_IN_A_BLOCK = 64  # few, so that a modest number of long instances still reaches every multiprocessor
+_SINGLE_CONSTANTS = "-cl-single-precision-constant"
+# These allow a compiler something, and oblige it to nothing.
+_PERMISSION = re.compile(
+    r"-w|-cl-(denorms-are-zero|fast-relaxed-math|finite-math-only|fp32-correctly-rounded-divide-sqrt|mad-enable"
+    r"|no-signed-zeros|opt-disable|strict-aliasing|unsafe-math-optimizations|std=CL[\d.]+)"
+)
+
+
+class Recipe(NamedTuple):
+    """All that shapes a kernel."""
+
+    name: str
+    pieces: tuple[Piece, ...]
+    statements: str  # what one work item does for the instance `mot_instance`
+    declarations: tuple[str, ...]
+    dtypes: tuple[Any, ...]  # of the declarations that are not pointers
+    group_size: int
+    double_precision: bool
+    flags: tuple[str, ...]
+
+    @property
+    def block_size(self) -> int:
+        return _LONE_ITEMS_IN_A_BLOCK if self.group_size == 1 else self.group_size
+
+
+def _read_flags(flags: Iterable[str]) -> tuple[str, bool]:
+    """The macros that they define, and whether literals are floats."""
+    words, macros, single_constants = (word for flag in flags for word in shlex.split(flag)), [], False
+    for word in words:
+        if word.startswith("-D") and (
+            found := re.fullmatch(r"([A-Za-z_][^=\n]*)(?:=(.*))?", word[2:] or next(words, ""))
+        ):
+            macros.append(f"#define {found[1]} {1 if found[2] is None else found[2]}")
+        elif word == _SINGLE_CONSTANTS:
+            single_constants = True
+        elif not _PERMISSION.fullmatch(word):
+            raise ValueError(f"compile_flags: {word!r} is neither -DNAME[=value] nor one of OpenCL's -cl- options")
+    return "\n".join(macros), single_constants
+
+
+def _wrapper(recipe: Recipe, names: Sequence[str]) -> str:
+    return "\n".join(
+        [
+            "struct MotArguments {",
+            "opencl::Share mot_share;",
+            "bool *mot_lacks_memory;",
+            *(f"{declaration};" for declaration in recipe.declarations),
+            "};",
+            "inline void mot_run(const MotArguments &mot_given) {",
+            "const long mot_instance = opencl::instance();",
+            *(f"auto {name} = mot_given.{name};" for name in names),
+            recipe.statements,
+            "}",
+        ]
+    )
+
+
+def _program(recipe: Recipe, names: Sequence[str]) -> Program:
+    macros, single_constants = _read_flags(recipe.flags)
+    wrapper = _wrapper(recipe, names)
+    pieces = [
+        Piece("compile_flags", macros, macros),
+        *recipe.pieces,
+        Piece(f"the call of {recipe.name}", wrapper, wrapper),
+    ]
+    texts: dict[str, str] = {}
+    lines = []
+    for piece in pieces:
+        if piece.name:
+            numbered = (f"{piece.name} {i}" for i in itertools.count(2))
+            name = next(
+                n for n in itertools.chain([piece.name], numbered) if texts.setdefault(n, piece.shown) == piece.shown
+            )
+            lines.append(f'#line {piece.line} "{name}"')
+        lines.append(to_cpp(piece, single_constants))
+    code = "\n".join(lines)
+    source = [
+        f"#define MOT_GROUP_SIZE {recipe.group_size}",
+        f"#define MOT_BLOCK_SIZE {recipe.block_size}",
+        f"#define SWIZZLES {swizzles(code)}",
+        '#include "opencl/dialect.cuh"',
+        '#include "opencl/complex.cuh"' if re.search(r"\bc(float|double)|opencl/complex", code) else "",
+        "namespace opencl::user {",
+        get_float_type_def(recipe.double_precision, include_complex=False),
+        code,
+        "}",
+        '#include "opencl/entry.cuh"',
+    ]
+    return Program("\n".join(source), texts)
+
+
+def _check_brackets(pieces: Iterable[Piece]) -> None:
+    """A compiler notices an unbalanced one only in whatever comes next."""
+    for piece in pieces:
+        try:
+            definitions(piece.text if piece.name else "")
+        except CompileError as error:
+            raise CompileError(piece.name + str(error).removeprefix("source")) from None
+
+
+def _by_value(name: str, dtype: numpy.dtype[Any]) -> Parameter:
+    alignment = dtype.alignment if dtype.names is None else min(dtype.itemsize, 16)
+    return Parameter(name, None, size=dtype.itemsize, alignment=alignment)
+
+
+@functools.cache
+def kernel_for(recipe: Recipe, device: _core.Device) -> _core.Kernel:
+    """The kernel takes the share of the instances, a flag for lack of memory, and then what the recipe declares."""
+    declared = [SimpleCLFunctionParameter(declaration) for declaration in recipe.declarations]
+    parameters = [Parameter("share", None, size=32, alignment=8), Parameter("flag", numpy.dtype(bool), pointer=True)]
+    for each, dtype in zip(declared, recipe.dtypes, strict=True):
+        if each.is_pointer_type != (dtype is None):
+            raise TypeError(f"get_scalar_arg_dtypes gives {dtype} for the parameter {each.get_declaration()!r}")
+        pointer = Parameter(each.name, None, pointer=True, const=is_read_only(each))
+        parameters.append(pointer if dtype is None else _by_value(each.name, dtype))
+    program = _program(recipe, [each.name for each in declared])
+    try:
+        program.load(device)
+    except CompileError:
+        _check_brackets(recipe.pieces)
+        raise
+    return program.kernel("mot_entry", parameters, recipe.name)
