@@ -101,6 +101,17 @@ def test_every_ufunc_loop(dtype):
     assert_compiles(total)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_every_special_function(dtype):
+    a = stored(1, dtype)
+    total = a != 0
+    for ufunc in vars(braze.special).values():
+        if isinstance(ufunc, braze.ufunc) and any(types[0] == a.dtype.char for types in ufunc.types):
+            results = ufunc(*[a] * ufunc.nin)
+            total = total ^ (sum(results if ufunc.nout > 1 else [results]) != 0)
+    assert_compiles(total)
+
+
 def test_the_full_interpreter():
     assert _core.compile_source(_core.interpreter_source(), HOPPER).startswith(ELF)
 

@@ -23,8 +23,8 @@ template <class T> inline T real_ei(T x)
     return fma(gap, ei_near(x), x < (T)0.2 ? log(x) - (T)log(EI_ROOT) : log1p(gap * inverse_root));
 }
 
-// Si and Ci, as the two parts.
-template <class T> inline complex<T> real_sici(T x)
+// Si and Ci, as the two parts. Both outputs then share one call; inlined twice, it also hangs NVRTC 13.0.
+template <class T> static __noinline__ complex<T> real_sici(T x)
 {
     const T size = fabs(x);
     if (size < 4)
