@@ -18,22 +18,6 @@ static bz_array *mirrored(bz_array *a)
     return bz_where(mask, real, whole);
 }
 
-/* The product of the reflectors is I - V T V^H, where inv(T) is the upper triangle of V^H V with the reciprocals of
- * their factors for a diagonal (Puglisi, 1992). */
-static bz_array *apply_reflectors(bz_array *v, bz_array *taus, bz_array *a)
-{
-    BZ_AUTO bz_array *inverse = bz_gram(v), *diagonal = bz_diagonals(inverse), *work = bz_unary(BZ_RECIPROCAL, taus);
-    if (diagonal == NULL || bz_assign(diagonal, BZ_IN(work)) < 0)
-        return NULL;
-    BZ_SET(work, bz_transposed(v));
-    BZ_SET(work, bz_matmul_conjugated(work, true, a, false));
-    BZ_SET(work, bz_solve_triangular(inverse, (bz_triangle_kind){.lower = false}, work));
-    Py_CLEAR(diagonal);
-    Py_CLEAR(inverse);
-    BZ_SET(work, bz_matmul(v, work));
-    return bz_binary(BZ_SUBTRACT, a, work);
-}
-
 /* These two steal `work`, a copy for LAPACK. */
 static int tridiagonal_eigh(bz_array *work, bz_vectors vectors, bz_factors *out)
 {
@@ -47,7 +31,7 @@ static int tridiagonal_eigh(bz_array *work, bz_vectors vectors, bz_factors *out)
     const bz_problem problem = {.a = work, .b = taus, .values = out->values, .left = v, .right = z};
     const int found = bz_run_lapack(bz_lapack_of(work)->tridiagonal_eigh, &problem);
     Py_DECREF(work);
-    return found < 0 || (v != NULL && (out->left = apply_reflectors(v, taus, z)) == NULL) ? -1 : found;
+    return found < 0 || (v != NULL && (out->left = bz_apply_reflectors(v, taus, z, n)) == NULL) ? -1 : found;
 }
 
 static int library_eigh(bz_array *work, bz_vectors vectors, bz_factors *out)

@@ -34,7 +34,8 @@ static inline bool bz_takes(bool (*suits)(const bz_array *a), const bz_array *a)
 /* Whether to factor by matrix products, if that pays only where they are at most `slowdown` below full rate. */
 bool bz_prefers_products(const bz_array *a, int slowdown);
 
-/* Passes on what a fast route returned, but turns MemoryError into BZ_DECLINED: the library needs less. */
+/* Passes on what a fast route returned, but turns MemoryError into BZ_DECLINED: the library needs less. It then
+ * clears `out`, unless that is NULL. */
 int bz_decline_if_short_of_memory(int found, bz_factors *out);
 
 static inline bz_array *bz_transposed(bz_array *a) { return bz_swap_axes(a, 1, 2); }
@@ -52,6 +53,9 @@ bz_array *bz_real_part(bz_array *a);
 bz_array *bz_squared_sizes(bz_array *a);
 /* a^H @ a */
 bz_array *bz_gram(bz_array *a);
+/* The product of the reflectors I - tau v v^H, one for each column of `v` and with no tau zero, times `a`, which has
+ * `columns`. Here a NULL `a` is the identity. */
+bz_array *bz_apply_reflectors(bz_array *v, bz_array *taus, bz_array *a, int64_t columns);
 /* Multiplies each row (axis 1) or column (axis 2) by its element of `vectors`. */
 bz_array *bz_scale_along(bz_array *a, int axis, bz_array *vectors);
 /* The largest size in each matrix, as doubles of shape (count, 1, 1). */

@@ -24,6 +24,17 @@ static int library_reflectors(bz_array *a, bz_factors *out)
     return bz_run_lapack(bz_lapack_of(a)->geqrf, &(bz_problem){.a = out->right, .values = out->values});
 }
 
+static bz_array *q_by_products(const bz_factors *raw, int64_t columns)
+{
+    const int64_t m = bz_rows(raw->right), k = raw->values->shape[1];
+    BZ_AUTO bz_array *v = bz_block(raw->right, 0, m, 0, k), *reflects = bz_binary(BZ_NOT_EQUAL, raw->values, 0);
+    BZ_AUTO bz_array *taus = bz_where(reflects, raw->values, 1);
+    BZ_SET(v, bz_triangle(v, BZ_GREATER));
+    BZ_SET(v, bz_add_identity(v, 1));
+    BZ_SET(v, bz_scale_along(v, 2, reflects));
+    return bz_apply_reflectors(v, taus, NULL, columns);
+}
+
 static int library_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
 {
     const int64_t m = bz_rows(a), n = bz_columns(a), k = q_columns(a, vectors);
@@ -33,6 +44,11 @@ static int library_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
     BZ_AUTO bz_array *part = bz_block(raw.right, 0, k, 0, n);
     if ((out->right = bz_triangle(part, BZ_LESS_EQUAL)) == NULL || vectors == BZ_NO_VECTORS)
         return out->right == NULL ? -1 : 0;
+    if (bz_prefers_products(a, PRODUCT_SLOWDOWN)) {
+        const int found = bz_decline_if_short_of_memory((out->left = q_by_products(&raw, k)) == NULL ? -1 : 0, NULL);
+        if (found != BZ_DECLINED)
+            return found;
+    }
     if (k == n) {
         out->left = BZ_NEWREF(raw.right);
     } else {

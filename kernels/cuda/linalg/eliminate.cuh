@@ -55,8 +55,8 @@ inline void small_solve(const Team &w)
     const int n = w.rows, share = w.width - n;
     const i64 first = (i64)w.part * share;
     w.load(n);
-    w.each(n, share, n, [&](i64 matrix, int i, int j, Number &x) {
-        x = b.data != NULL && first + j < b.columns ? read(b, matrix, i, first + j) : number(i == first + j);
+    w.fill(share, n, [&](i64 matrix, int i, int j) {
+        return b.data != NULL && first + j < b.columns ? read(b, matrix, i, first + j) : number(i == first + j);
     });
     if (!triangulate(w, false))
         w.report(BZ_FOUND_FAILURE);

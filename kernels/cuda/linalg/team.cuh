@@ -44,23 +44,56 @@ struct Team {
             args.found[flag] = 1;
     }
 
-    // The whole block calls visit(matrix, row, column, place) on a corner of each of its matrices, in C order.
+    struct Spot {
+        i64 matrix;
+        int row, column;
+        Number *place;
+    };
+
+    // Element `index`, in C order, of a corner of each of the block's matrices.
+    Spot spot(u32 index, u32 row_count, u32 column_count, int first_column) const
+    {
+        const int column = index % column_count, row = index / column_count % row_count;
+        const int matrix = index / column_count / row_count;
+        return {first_matrix + matrix, row, column,
+                block_memory + matrix * matrix_pitch + row + (first_column + column) * pitch};
+    }
+
+    u32 matrices() const { return op_minimum((i64)args.per_block, args.count - first_matrix); }
+
+    // The whole block calls visit(matrix, row, column, element) on such corners.
     template <class Visit> void each(int row_count, int column_count, int first_column, Visit visit) const
     {
-        const u32 matrices = op_minimum((i64)args.per_block, args.count - first_matrix);
         __syncthreads();
-        for (u32 i = threadIdx.x; i < matrices * row_count * column_count; i += blockDim.x) {
-            const u32 column = i % column_count, row = i / column_count % row_count;
-            const u32 matrix = i / column_count / row_count;
-            visit(first_matrix + matrix, row, column,
-                  block_memory[matrix * matrix_pitch + row + (first_column + column) * pitch]);
+        for (u32 i = threadIdx.x; i < matrices() * row_count * column_count; i += blockDim.x) {
+            const Spot at = spot(i, row_count, column_count, first_column);
+            visit(at.matrix, at.row, at.column, *at.place);
+        }
+        __syncthreads();
+    }
+
+    // The whole block sets such columns to fetch(matrix, row, column).
+    template <class Fetch> void fill(int column_count, int first_column, Fetch fetch) const
+    {
+        constexpr int AT_ONCE = FIXED_ROWS > 0 ? 8 : 4; // loads in flight
+        const u32 end = matrices() * rows * column_count;
+        for (u32 first = threadIdx.x; first < end; first += AT_ONCE * blockDim.x) {
+            Number fetched[AT_ONCE], *places[AT_ONCE];
+            unrolled_for (int u = 0; u < AT_ONCE; u++) {
+                const Spot at = spot(op_minimum(first + u * blockDim.x, end - 1), rows, column_count, first_column);
+                fetched[u] = fetch(at.matrix, at.row, at.column);
+                places[u] = at.place;
+            }
+            unrolled_for (int u = 0; u < AT_ONCE; u++)
+                if (first + u * blockDim.x < end)
+                    *places[u] = fetched[u];
         }
         __syncthreads();
     }
 
     void load(int column_count) const
     {
-        each(rows, column_count, 0, [&](i64 matrix, int i, int j, Number &x) { x = read(args.a, matrix, i, j); });
+        fill(column_count, 0, [&](i64 matrix, int i, int j) { return read(args.a, matrix, i, j); });
     }
 
     // Subtracts column k times row k from the given rows of the columns from `first_column` on.

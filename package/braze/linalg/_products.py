@@ -81,7 +81,7 @@ def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> ndarray:
     """The cross products of the vectors of three elements along `axis`."""
     x1, x2 = as_arrays((x1, x2))
     if x1.shape[axis] != 3 or x2.shape[axis] != 3:
-        raise ValueError(f"cross: vectors must be 3-dimensional, not {x1.shape[axis]} and {x2.shape[axis]}")
+        raise ValueError(f"cross: input arrays must be (arrays of) 3-dimensional vectors: {x1.shape}, {x2.shape}")
     return braze.cross(x1, x2, axis=axis)
 
 

@@ -37,7 +37,7 @@ def _usual_rtol(a: ndarray, dtype: numpy.dtype) -> Any:
 def matrix_rank(A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any = None) -> Any:
     """How many singular values of each matrix are above `tol`, or above `rtol` times the largest."""
     if tol is not None and rtol is not None:
-        raise ValueError("matrix_rank: `tol` and `rtol` can't be both set")
+        raise ValueError("matrix_rank: `tol` and `rtol` can't be both set.")
     A = as_array(A)
     if A.ndim < 2:
         return int(A.any())
@@ -53,7 +53,7 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = NOT_
     """The pseudo-inverse of each matrix. Singular values up to `rcond` times the largest count as zero."""
     a = as_array(a)
     if rcond is not None and rtol is not NOT_GIVEN:
-        raise ValueError("pinv: `rtol` and `rcond` can't be both set")
+        raise ValueError("pinv: `rtol` and `rcond` can't be both set.")
     u, values, vh = _core.linalg_svd(a, False, True, hermitian)
     if rcond is None:
         rcond = 1e-15 if rtol is NOT_GIVEN else _usual_rtol(a, values.dtype) if rtol is None else rtol
