@@ -74,9 +74,8 @@ def compare(repeat: Any, function: Callable[..., Any], suffix: str, *arguments: 
 def main() -> None:
     repeat, blas, solver, plan = c_loop(), cublas.Handle(), cusolver.Handle(), cufft.cufftPlan1d(64, "Z2Z", 1)
     a, b, c, z, info = braze.eye(8), braze.eye(8), braze.eye(8), braze.zeros(64, "complex128"), braze.zeros(1, "int32")
-    print(
-        f"{_core.gpus()[0]['name']}, microseconds a call\n{'':<20}{'from C':>8}{'with arrays':>14}{'with addresses':>17}"
-    )
+    print(f"{_core.gpus()[0]['name']}, microseconds a call")
+    print(f"{'':<20}{'from C':>8}{'with arrays':>14}{'with addresses':>17}")
     compare(repeat, cublas.cublasDaxpy, "_v2_64", blas, 64, 0.5, a, 1, c, 1)
     compare(repeat, cublas.cublasDgemm, "_v2_64", blas, 0, 0, 8, 8, 8, 0.5, a, 8, b, 8, 0.25, c, 8)
     compare(repeat, cufft.cufftExecZ2Z, "", plan, z, z, -1)

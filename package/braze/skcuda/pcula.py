@@ -1,4 +1,4 @@
-"""skcuda.pcula: CULA's routines on host addresses. Products span GPUs, and factorisations go through the current one."""
+"""skcuda.pcula: CULA's routines on host addresses. Products span GPUs, and factorisations use the current one."""
 
 import ctypes
 from types import SimpleNamespace
