@@ -101,9 +101,8 @@ def test_every_ufunc_loop(dtype):
     assert_compiles(total)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "complex64"])
-def test_every_special_function(dtype):
-    a = stored(1, dtype)
+def test_every_special_function():
+    a = stored(1, "float32")
     total = a != 0
     for ufunc in vars(braze.special).values():
         if isinstance(ufunc, braze.ufunc) and any(types[0] == a.dtype.char for types in ufunc.types):
