@@ -155,6 +155,7 @@ def test_eigh_of_glued_wilkinson_matrices(route, shape, dtype):
     ("large", (40, 1), F8),
     ("large", (2, 30, 45), C16),
     ("large", (100, 100), F8),
+    ("large", (2, 12, 50), C16),
     ("any", (600, 150), F8, GPU),
     ("any", (2000, 260), C16, GPU),
     ("library", (2, 12, 20), F8),

@@ -56,7 +56,7 @@ static bz_fitness plan_team(bz_small_job job, const bz_problem *problem, plan *m
     const int64_t width = team_width(job, problem, &made->parts), elements = rows * width;
     const int64_t bytes = ((rows | 1) * width | 1) * number_bytes(problem), steps = bz_min(rows, columns);
     made->in_scratch = bytes > gpu->shared_bytes;
-    if (elements > 2 * LARGEST_IN_CACHE || rows * columns > LARGEST_IN_CACHE)
+    if (elements / 2 > LARGEST_IN_CACHE || rows * columns > LARGEST_IN_CACHE)
         return BZ_UNFIT;
     /* Small teams waste the least work, and large ones finish a short stack soonest. */
     const int64_t thrifty = bz_pow2_ceil(bz_ceil_div(bytes, TEAM_BYTES_PER_THREAD));

@@ -36,7 +36,7 @@ static bool make_plan(const bz_array *a, plan *made)
                    (int)bz_ceil_div(n, columns),
                    near * column_bytes + REDUCTION_SPARE_BYTES};
     return n > 1 && rows * itemsize <= VECTOR_BYTES && columns * itemsize <= SUM_BYTES && near > 0 &&
-           made->far_columns * made->parts <= n && n * (int64_t)sizeof(bz_sorted_pole) <= gpu->shared_bytes;
+           (columns - near) * made->parts <= n && n * (int64_t)sizeof(bz_sorted_pole) <= gpu->shared_bytes;
 }
 
 bool bz_cuda_suits_tridiagonal(const bz_array *a)

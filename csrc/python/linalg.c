@@ -33,8 +33,6 @@ static bz_dtype result_dtype(const bz_array *a)
 
 static int check_matrices(const bz_array *a, bool square)
 {
-    if (a == NULL)
-        return -1;
     if (a->ndim < 2)
         return BZ_FAIL(bz_linalg_error, "%d-dimensional array given. Array must be at least two-dimensional", a->ndim);
     const long long m = a->shape[a->ndim - 2], n = a->shape[a->ndim - 1];
@@ -70,7 +68,7 @@ static bz_array *as_stack(bz_array *a, const bz_shape *leading, bz_dtype dtype)
 static int read_request(PyObject *object, bool square, request *call)
 {
     BZ_AUTO bz_array *a = bz_as_array(object);
-    if (check_matrices(a, square) < 0 || (call->dtype = result_dtype(a)) == BZ_NO_DTYPE)
+    if (a == NULL || check_matrices(a, square) < 0 || (call->dtype = result_dtype(a)) == BZ_NO_DTYPE)
         return -1;
     call->leading = leading_shape(a);
     call->m = a->shape[a->ndim - 2];
@@ -169,7 +167,7 @@ static PyObject *solve_systems(PyObject *const *args, const bz_triangle_kind *tr
     REQUEST(call);
     bz_device *device = bz_device_among(2, args);
     BZ_AUTO bz_array *a = device == NULL ? NULL : bz_convert(args[0], device, BZ_NO_DTYPE);
-    BZ_AUTO bz_array *b = check_matrices(a, true) < 0 ? NULL : bz_convert(args[1], device, BZ_NO_DTYPE);
+    BZ_AUTO bz_array *b = a == NULL || check_matrices(a, true) < 0 ? NULL : bz_convert(args[1], device, BZ_NO_DTYPE);
     if (b == NULL || bz_common_device(2, (bz_input[]){BZ_IN(a), BZ_IN(b)}, NULL) == NULL ||
         result_dtype(a) == BZ_NO_DTYPE || result_dtype(b) == BZ_NO_DTYPE)
         return NULL;

@@ -67,12 +67,30 @@ int bz_householder_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
     return found != BZ_DECLINED ? found : library_qr(a, vectors, out);
 }
 
+/* The square at the left decides Q, and one product then gives R. */
+static int wide_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
+{
+    const int64_t m = bz_rows(a);
+    BZ_FACTORS(square);
+    BZ_AUTO bz_array *work = bz_block(a, 0, m, 0, m), *precise = bz_cast(a, bz_double_dtype(a->dtype));
+    BZ_SET(work, bz_cast(work, bz_double_dtype(a->dtype)));
+    if (bz_qr(work, BZ_THIN, &square) < 0)
+        return -1;
+    BZ_SET(work, bz_transposed(square.left));
+    out->left = vectors == BZ_NO_VECTORS ? NULL : BZ_NEWREF(square.left);
+    out->right = bz_matmul_conjugated(work, true, precise, false);
+    BZ_SET(work, bz_block(out->right, 0, m, 0, m));
+    return work == NULL ? -1 : bz_assign(work, BZ_IN(square.right));
+}
+
 int bz_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
 {
     if (a == NULL)
         return -1;
     const bool forced = bz_chosen_route == BZ_LARGE_ROUTE;
     int found = small_qr(a, vectors, out);
+    if (found == BZ_DECLINED && bz_columns(a) >= TALLNESS * bz_rows(a) && bz_prefers_products(a, INT_MAX))
+        return wide_qr(a, vectors, out);
     if (found == BZ_DECLINED && vectors != BZ_FULL && bz_rows(a) >= TALLNESS * bz_columns(a) &&
         (forced || a->size >= FEWEST_ELEMENTS) && bz_prefers_products(a, PRODUCT_SLOWDOWN)) {
         BZ_AUTO bz_array *precise = bz_cast(a, bz_double_dtype(a->dtype));

@@ -126,7 +126,8 @@ static bz_array *slight_rotation(bz_array *gram, int64_t start)
     BZ_SET(rotation, bz_add_identity(rotation, 1));
     if (rotation == NULL || bz_read_largest(work, &defect) < 0)
         return NULL;
-    for (; defect > DBL_EPSILON; defect *= defect) { /* each step of Newton and Schulz squares it */
+    while (defect > DBL_EPSILON) {
+        defect *= defect; /* as each step of Newton and Schulz does */
         BZ_SET(work, bz_gram(rotation));
         BZ_SET(work, bz_binary(BZ_MULTIPLY, work, -0.5));
         BZ_SET(work, bz_add_identity(work, 1.5));
