@@ -225,6 +225,9 @@ int bz_realize(bz_array *a, bz_purpose purpose)
     BZ_LOCKED(device, buffer->device);
     if (device == NULL)
         return -1;
+    buffer->seen.has_value = false; /* a fresh copy may be worked on in place, whatever the purpose */
+    if (purpose == BZ_TO_WRITE)
+        bz_buffer_changed(buffer);
     const bool crowded = buffer->data == NULL && device->held_bytes > held_limit;
     if ((crowded || device->tape.held_back || is_pending(buffer, purpose)) && flush(device, &(scope){0}, &failure) < 0)
         return -1;

@@ -2,6 +2,7 @@
 #include "engine/tape.h"
 
 #include "engine/flush.h"
+#include "engine/foresight.h"
 
 bz_engine_settings bz_engine = {.fuse = true, .tape_limit = 384};
 
@@ -72,6 +73,7 @@ int bz_perform(bz_array *out, const bz_operation *operation)
 {
     BZ_LOCKED(device, bz_device_of(out));
     const int appended = device == NULL ? -1 : append(out, operation);
+    bz_foresee(out, NULL);
     if (appended <= 0 || bz_realize(out, BZ_TO_READ) == 0)
         return appended < 0 ? -1 : 0;
     /* Writes run in order, so if any is left, the last is this one. */
@@ -91,5 +93,10 @@ int bz_defer(bz_array *out, const bz_operation *operation)
     bool exported = out->buffer->exported;
     for (int i = 0; i < operation->count; i++)
         exported |= operation->in[i].array != NULL && operation->in[i].array->buffer->exported;
-    return exported ? bz_perform(out, operation) : append(out, operation) < 0 ? -1 : 0;
+    if (exported)
+        return bz_perform(out, operation);
+    const int appended = append(out, operation);
+    if (appended > 0)
+        bz_foresee(out, operation);
+    return appended < 0 ? -1 : 0;
 }

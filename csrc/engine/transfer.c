@@ -2,7 +2,7 @@
 
 #include "core/errors.h"
 #include "core/ledger.h"
-#include "engine/tape.h"
+#include "engine/foresight.h"
 
 /* True if `host` lies in memory as an array that braze would make in its place. */
 static bool is_plain(PyArrayObject *host, const bz_array *a)
@@ -126,9 +126,15 @@ int bz_download_into(PyObject *out, bz_array *a)
 int bz_read_value(bz_array *a, bz_dtype dtype, bz_value *value)
 {
     bz_value own;
-    BZ_AUTO bz_array *dense = a == NULL ? NULL : bz_empty_like(a, a->dtype);
-    if (dense == NULL || read_into(&own, a, dense) < 0)
+    if (a == NULL)
         return -1;
+    if (!bz_recall(a, &own)) {
+        const unsigned writes = a->buffer->seen.writes;
+        BZ_AUTO bz_array *dense = bz_empty_like(a, a->dtype);
+        if (dense == NULL || read_into(&own, a, dense) < 0)
+            return -1;
+        bz_remember(a, &own, writes);
+    }
     bz_cast_elements(value, dtype, &own, a->dtype, 1);
     return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "core/errors.h"
 #include "core/views.h"
+#include "engine/foresight.h"
 #include "engine/transfer.h"
 #include "ops/elementwise.h"
 #include "ops/indirect.h"
@@ -129,6 +130,8 @@ bz_array *bz_index_get(bz_index *index)
     if (index->selector_count == 0) {
         bz_array *source = index->source;
         BZ_AUTO bz_array *view = bz_view(source, index->shift, index->ndim, index->dims, index->strides);
+        if (index->is_element && view != NULL && source->size > 1 && bz_notice_element(view) < 0)
+            return NULL;
         const bool copies = index->is_element || index->copies || bz_is_scalar(source);
         return copies ? bz_copy(view, source->dtype, NPY_KEEPORDER) : BZ_NEWREF(view);
     }
