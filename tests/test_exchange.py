@@ -239,6 +239,10 @@ def test_bad_streams_and_events():
         braze.Event().seconds_since(braze.Event().record())
     with pytest.raises(ValueError, match="stream 2"):
         braze.Stream(handle=2)
+    with pytest.raises(TypeError, match="handle="):
+        braze.Event().record(1)
+    with pytest.raises(TypeError, match="Event, not Stream"):
+        braze.Stream().wait(braze.Stream())
 
 
 def test_an_event_times_a_block():

@@ -94,6 +94,8 @@ class Stream(_Handle):
 
     def wait(self, event: "Event") -> None:
         """Make later work on this stream wait for `event`, without blocking the host."""
+        if not isinstance(event, Event):
+            raise TypeError(f"wait: expected a braze.Event, not {type(event).__name__}")
         if self.handle and event.handle and event._is_recorded:
             _core.queue_wait(self.device, event.handle, self.handle)
         else:
@@ -131,6 +133,8 @@ class Event(_Handle):
     def record(self, stream: Stream | None = None) -> Self:
         """Start all deferred work, and place the event after it on `stream`, or on the current one."""
         stream = Stream.current(self.device) if stream is None else stream
+        if not isinstance(stream, Stream):
+            raise TypeError(f"record: expected a braze.Stream, not {type(stream).__name__}; see Stream(handle=...)")
         if stream.device != self.device:
             raise ValueError(f"record: the event is on {self.device}, but the stream is on {stream.device}")
         if self.handle:
