@@ -1,8 +1,11 @@
 """Every public function can be looked up: by help, by inspect.signature, by completion and in the manual."""
 
+import contextlib
+import ctypes
 import importlib
 import inspect
 import pydoc
+import re
 import runpy
 from pathlib import Path
 
@@ -10,8 +13,12 @@ import pytest
 
 import braze
 
-API = runpy.run_path(str(Path(__file__).parent.parent / "docs" / "_extensions" / "api_pages.py"))
+DOCS = Path(__file__).parent.parent / "docs"
+API = runpy.run_path(str(DOCS / "_extensions" / "api_pages.py"))
 MODULES = {module.__name__: module for module in API["public_modules"]()}
+# These follow the manuals of NVIDIA, MOT and scikit-cuda, name for name.
+MIRRORS = ("braze.cublas", "braze.cudart", "braze.cufft", "braze.cusolver", "braze.custom.mot", "braze.skcuda")
+BUILT_IN_CONSTRUCTORS = (BaseException, ctypes.Structure, braze.ufunc)
 
 
 def everything(module):
@@ -25,8 +32,7 @@ def has_signature(value):
     try:
         return bool(inspect.signature(value))
     except (TypeError, ValueError):
-        is_never_called = inspect.isclass(value) and (issubclass(value, BaseException) or value is braze.ufunc)
-        return is_never_called or not callable(value)
+        return issubclass(value, BUILT_IN_CONSTRUCTORS) if inspect.isclass(value) else not callable(value)
 
 
 def test_each_kind_of_name_is_seen():
@@ -39,7 +45,7 @@ def test_functions_have_docstrings_and_signatures(name):
     module = MODULES[name]
     found = dict(everything(module))
     assert module.__doc__
-    assert [key for key, value in found.items() if not value.__doc__] == []
+    assert [key for key, value in found.items() if not inspect.getdoc(value)] == []
     assert [key for key, value in found.items() if not has_signature(value)] == []
     assert {key.partition(".")[0] for key in found} <= set(dir(module))
 
@@ -51,11 +57,12 @@ def test_help_shows_the_signature_and_the_docstring(value):
     assert inspect.getdoc(value).splitlines()[0] in text
 
 
-@pytest.mark.parametrize("name", [name for name in MODULES if name.count(".") < 2])
+@pytest.mark.parametrize("name", [name for name in MODULES if not name.startswith(MIRRORS)])
 def test_functions_that_are_not_numpys_have_examples(name):
-    try:
-        known = dir(importlib.import_module(name.replace("braze", "numpy")))
-    except ModuleNotFoundError:
-        known = []
+    known = []
+    with contextlib.suppress(ModuleNotFoundError):
+        known += dir(importlib.import_module(name.replace("braze", "numpy")))
+        known += re.findall(r"``(\w+)``", (DOCS / "coverage.rst").read_text())  # those of later releases too
     own = {key: value for key, value in API["members"](MODULES[name]) if key not in known}
-    assert [key for key, value in own.items() if not inspect.isclass(value) and ">>>" not in value.__doc__] == []
+    bare = {key: value for key, value in own.items() if ">>>" not in inspect.getdoc(value)}
+    assert [key for key, value in bare.items() if not inspect.isclass(value) and not API["is_borrowed"](value)] == []

@@ -255,12 +255,16 @@ static PyType_Spec spec = {"braze.ufunc", sizeof(bz_ufunc), 0,
 
 static PyObject *new_ufunc(bz_op op)
 {
-    bz_ufunc *ufunc = (bz_ufunc *)PyType_GenericAlloc(bz_ufunc_type, 0);
-    if (ufunc != NULL) {
-        ufunc->vectorcall = call;
-        ufunc->op = op;
-    }
-    return (PyObject *)ufunc;
+    BZ_AUTO bz_ufunc *ufunc = (bz_ufunc *)PyType_GenericAlloc(bz_ufunc_type, 0);
+    if (ufunc == NULL)
+        return NULL;
+    ufunc->vectorcall = call;
+    ufunc->op = op;
+    BZ_AUTO PyObject *signature =
+        bz_call_python("braze._namespace.signatures", "of_ufunc", "(ii)", bz_ops[op].inputs, bz_ops[op].outputs);
+    if (signature == NULL || PyObject_SetAttrString((PyObject *)ufunc, "__signature__", signature) < 0)
+        return NULL;
+    return Py_NewRef(ufunc);
 }
 
 static PyObject *adopt_ufunc(PyObject *const *args)
@@ -284,8 +288,7 @@ int bz_add_ufuncs(PyObject *module)
         if (bz_ops[op].ufunc == NULL || bz_ops[op].flags & BZ_SECOND)
             continue;
         BZ_AUTO PyObject *ufunc = new_ufunc(op);
-        if (ufunc == NULL || PyObject_SetAttrString(ufunc, "__wrapped__", bz_ops[op].ufunc) < 0 /* for signature() */ ||
-            PyDict_SetItemString(ufuncs, bz_ops[op].name, ufunc) < 0)
+        if (ufunc == NULL || PyDict_SetItemString(ufuncs, bz_ops[op].name, ufunc) < 0)
             return -1;
     }
     return PyModule_AddObjectRef(module, "ufuncs", ufuncs) < 0 ? -1 : bz_add_functions(module, functions);

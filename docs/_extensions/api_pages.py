@@ -13,8 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import numpy
-
 import braze
 from braze._fallback import StandIn
 
@@ -40,7 +38,7 @@ def members(owner: Any) -> Iterator[tuple[str, Any]]:
         return
     found = {name: value for base in owner.__mro__[::-1] if is_ours(base) for name, value in vars(base).items()}
     for name, value in sorted(found.items()):
-        if name[0] != "_" and not isinstance(value, StandIn) and name not in getattr(owner, "_fields", ()):
+        if name[0] != "_" and not isinstance(value, StandIn):
             if isinstance(value, property) or inspect.isgetsetdescriptor(value):
                 yield name, value
             elif callable(getattr(owner, name)):
@@ -58,11 +56,16 @@ def _signature(value: Any, is_method: bool) -> str:
     return str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters]))
 
 
-def _docstring(name: str, value: Any) -> str:
-    text = inspect.getdoc(value) or ""
-    if isinstance(value, braze.ufunc) and getattr(numpy, name, None).__doc__ == value.__doc__:
-        return f"The ufunc `numpy.{name}`, on the device."
-    return text
+def is_borrowed(value: Any) -> bool:
+    """True for a ufunc of NumPy's or SciPy's, whose docstring is theirs."""
+    return isinstance(value, braze.ufunc) and "Parameters\n----" in inspect.getdoc(value)
+
+
+def _docstring(value: Any) -> str:
+    if is_borrowed(value):
+        library = "scipy.special" if value.__module__ == "braze.special" else "numpy"
+        return f"The ufunc `{library}.{value.__name__}`, on the device."
+    return inspect.getdoc(value) or ""
 
 
 def _entries(owner: Any) -> Iterator[str]:
@@ -70,7 +73,7 @@ def _entries(owner: Any) -> Iterator[str]:
     for name, value in members(owner):
         is_class = inspect.isclass(value) and not in_class
         kind = "class" if is_class else "function" if not in_class else "method" if callable(value) else "property"
-        body = "\n\n".join([_docstring(name, value), *(_entries(value) if is_class else ())])
+        body = "\n\n".join([_docstring(value), *(_entries(value) if is_class else ())])
         signature = _signature(value, in_class) if callable(value) else ""
         yield f".. py:{kind}:: {name}{signature}\n\n{textwrap.indent(body, '   ')}\n"
 

@@ -79,7 +79,12 @@ def solve_triangular(
 
 
 def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> tuple[ndarray, ndarray]:
-    """L under U in one matrix, and the row that each was exchanged with. Warns if a matrix is singular."""
+    """L under U in one matrix, and the row that each was exchanged with. Warns if a matrix is singular.
+
+    >>> lu, rows = braze.linalg.lu_factor([[1.0, 2.0], [2.0, 8.0]])
+    >>> lu.tolist(), rows.tolist()
+    ([[2.0, 8.0], [0.5, -2.0]], [1, 1])
+    """
     (a,) = _operands("lu_factor", a)
     _refuse_faults("lu_factor", [a] if check_finite else [])
     lu, pivots, singular = _core.lu_factors(a)
@@ -127,7 +132,12 @@ def lu_solve(
 def cho_factor(
     a: Any, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[ndarray, bool]:
-    """The Cholesky factor, read from the same triangle, and `lower`: what `cho_solve` takes."""
+    """The Cholesky factor, read from the same triangle, and `lower`: what `cho_solve` takes.
+
+    >>> factor, lower = braze.linalg.cho_factor([[4.0, 2.0], [2.0, 10.0]])
+    >>> braze.triu(factor).round(12).tolist()
+    [[2.0, 1.0], [0.0, 3.0]]
+    """
     (a,) = _operands("cho_factor", braze.atleast_2d(a))
     if a.shape[-2] != a.shape[-1]:
         raise ValueError(f"cho_factor: expected a square matrix, not shape {a.shape}")
@@ -136,7 +146,12 @@ def cho_factor(
 
 
 def cho_solve(c_and_lower: tuple[Any, Any], b: Any, overwrite_b: bool = False, check_finite: bool = True) -> ndarray:
-    """Solves with the matrix that `cho_factor` was given."""
+    """Solves with the matrix that `cho_factor` was given.
+
+    >>> factor = braze.linalg.cho_factor([[4.0, 2.0], [2.0, 10.0]])
+    >>> braze.linalg.cho_solve(factor, [8.0, 22.0]).round(12)
+    array([1., 2.])
+    """
     c, lower = c_and_lower
     c, b = _operands("cho_solve", c, b)
     _check_system("cho_solve", c, b)

@@ -21,7 +21,11 @@ def _peak(a: Any, axis: Any) -> Any:
 
 
 def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False, return_sign: bool = False) -> Any:
-    """``log(sum(b * exp(a)))``; with `return_sign`, the logarithm of the sum's magnitude, and its sign."""
+    """``log(sum(b * exp(a)))``; with `return_sign`, the logarithm of the sum's magnitude, and its sign.
+
+    >>> braze.special.logsumexp([1000.0, 1000.0]).round(3).item()
+    1000.693
+    """
     if b is None:
         (a,) = _as_inexact(a)
     else:
@@ -44,14 +48,22 @@ def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False, r
 
 
 def softmax(x: Any, axis: Any = None) -> Any:
-    """``exp(x) / sum(exp(x))``."""
+    """``exp(x) / sum(exp(x))``.
+
+    >>> braze.special.softmax([1000.0, 1000.0])
+    array([0.5, 0.5])
+    """
     (x,) = _as_inexact(x)
     terms = braze.exp(x - x.max(axis, keepdims=True))
     return terms / terms.sum(axis, keepdims=True)
 
 
 def log_softmax(x: Any, axis: Any = None) -> Any:
-    """``log(softmax(x))``, which stays finite where the softmax underflows."""
+    """``log(softmax(x))``, which stays finite where the softmax underflows.
+
+    >>> braze.special.log_softmax([0.0, -1000.0]).tolist()
+    [0.0, -1000.0]
+    """
     (x,) = _as_inexact(x)
     shifted = x - _peak(x, axis)
     return shifted - braze.log(braze.exp(shifted).sum(axis, keepdims=True))
