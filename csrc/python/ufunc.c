@@ -237,8 +237,8 @@ static PyObject *reduce_to_name(PyObject *self, PyObject *unused)
         name, get_fact, NULL, "That of NumPy's ufunc of the same name.", name \
     }
 static PyGetSetDef attributes[] = {
-    FACT("nin"),       FACT("nout"),           FACT("nargs"),    FACT("ntypes"),  FACT("types"), FACT("identity"),
-    FACT("signature"), FACT("resolve_dtypes"), FACT("__name__"), FACT("__doc__"), {0},
+    FACT("nin"),      FACT("nout"),      FACT("nargs"),          FACT("ntypes"),   FACT("types"),
+    FACT("identity"), FACT("signature"), FACT("resolve_dtypes"), FACT("__name__"), {0},
 };
 static PyMethodDef methods[] = {{"__reduce__", reduce_to_name, METH_NOARGS, NULL}, {0}};
 static PyMemberDef members[] = {
@@ -247,8 +247,13 @@ static PyMemberDef members[] = {
     {0},
 };
 static PyType_Slot slots[] = {
-    {Py_tp_call, PyVectorcall_Call}, {Py_tp_repr, represent},    {Py_tp_methods, methods},
-    {Py_tp_members, members},        {Py_tp_getset, attributes}, {0},
+    {Py_tp_doc, "A function that works element by element, with the loops and methods of a NumPy ufunc."},
+    {Py_tp_call, PyVectorcall_Call},
+    {Py_tp_repr, represent},
+    {Py_tp_methods, methods},
+    {Py_tp_members, members},
+    {Py_tp_getset, attributes},
+    {0},
 };
 static PyType_Spec spec = {"braze.ufunc", sizeof(bz_ufunc), 0,
                            Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
@@ -262,7 +267,9 @@ static PyObject *new_ufunc(bz_op op)
     ufunc->op = op;
     BZ_AUTO PyObject *signature =
         bz_call_python("braze._namespace.signatures", "of_ufunc", "(ii)", bz_ops[op].inputs, bz_ops[op].outputs);
-    if (signature == NULL || PyObject_SetAttrString((PyObject *)ufunc, "__signature__", signature) < 0)
+    BZ_AUTO PyObject *doc = signature == NULL ? NULL : get_fact((PyObject *)ufunc, "__doc__");
+    if (doc == NULL || PyObject_SetAttrString((PyObject *)ufunc, "__signature__", signature) < 0 ||
+        PyObject_SetAttrString((PyObject *)ufunc, "__doc__", doc) < 0)
         return NULL;
     return Py_NewRef(ufunc);
 }

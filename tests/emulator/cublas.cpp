@@ -103,3 +103,6 @@ int cublasGemmEx_64(void *handle, int op_a, int op_b, int64_t m, int64_t n, int6
                                          type, ldc, 0, 1, 0, 0);
 }
 }
+
+// Its version is 0.0.0.
+extern "C" int cublasGetProperty(int, int *value) { return *value = 0; }

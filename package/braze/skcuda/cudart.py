@@ -18,11 +18,11 @@ class double2(ctypes.Structure):
 
 
 class cuFloatComplex(float2):
-    value = property(lambda self: complex(self.x, self.y))
+    value = property(lambda self: complex(self.x, self.y), doc="As a Python complex.")
 
 
 class cuDoubleComplex(double2):
-    value = property(lambda self: complex(self.x, self.y))
+    value = property(lambda self: complex(self.x, self.y), doc="As a Python complex.")
 
 
 def gpuarray_ptr(g: Any) -> Any:
