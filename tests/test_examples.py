@@ -58,7 +58,10 @@ def test_examples_are_found_in_python_and_in_c():
         assert value.__doc__ in EXAMPLES.values()
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+NEEDS_A_GPU = {"libraries.rst"}
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.gpu] * (n in NEEDS_A_GPU)) for n in EXAMPLES])
 def test_example(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for module in re.findall(r">>> import (\w+)", EXAMPLES[name]):

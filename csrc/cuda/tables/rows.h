@@ -87,7 +87,7 @@
 #define BZ_ONE_POINTER(symbol, summary, ...) int (*symbol)(BZ_EACH(BZ_C_TYPE, __VA_ARGS__));
 #define BZ_FOUR_POINTERS(member, symbols, summary, ...) int (*member[4])(BZ_EACH(BZ_C_TYPE, __VA_ARGS__));
 #define BZ_ONE_NAME(symbol, ...) #symbol,
-#define BZ_FOUR_NAMES(member, symbols, ...) symbols,
+#define BZ_FOUR_NAMES(member, symbols, ...) (symbols),
 
 /* The members of a table's struct, and the names that bz_load_library fills it from. */
 #define BZ_POINTERS(TABLE) TABLE(BZ_ROUTINE_POINTER, BZ_ONE_POINTER, BZ_FOUR_POINTERS)

@@ -11,14 +11,14 @@ import numpy
 import braze
 from braze import _statuses, cublas, cudart
 
-ARGUMENT_ERROR, DATA_ERROR = 7, 8
+NO_MEMORY, ARGUMENT_ERROR, DATA_ERROR = 5, 7, 8
 _NAMES = """
 -1 NotFound 1 NotInitialized NoHardware InsufficientRuntime InsufficientComputeCapability InsufficientMemory
 FeatureNotImplemented ArgumentError DataError BlasError RuntimeError BadStorageFormat InvalidReferenceHandle
 UnspecifiedError
 """
 exceptions: dict[str, Any] = {"__name__": "braze.skcuda.cula"}
-statuses = _statuses.Statuses(exceptions, "culaError", "cula", _NAMES, out_of_memory=5)
+statuses = _statuses.Statuses(exceptions, "culaError", "cula", _NAMES, NO_MEMORY)
 del exceptions["__name__"]
 latest = SimpleNamespace(status=0, info=0)
 
@@ -126,6 +126,8 @@ def define(namespace: dict[str, Any], prefix: str, stems: str, parameters: str, 
                     return body(call)
             except cublas.cublasInvalidValue as error:
                 raise failure(ARGUMENT_ERROR, 0, f"{name}: a leading dimension or an increment is invalid") from error
+            except MemoryError as error:
+                raise failure(NO_MEMORY, 0, f"{name}: {error}") from error
             except numpy.linalg.LinAlgError as error:
                 raise failure(DATA_ERROR, 1, f"{name}: {error}") from error
             finally:
