@@ -29,7 +29,7 @@ Coverage
 
 Where each public name of NumPy {version} runs. A function of braze's own still falls back for a dtype that devices
 lack; `differences <differences.rst>`_ has the rules. Every function in NumPy's other submodules, such as ``ma``,
-``polynomial`` and ``strings``, falls back. Many of `random's distributions <random.rst>`_ are drawn on the host.
+``polynomial`` and ``strings``, falls back. `Seeded random numbers <random.rst>`_ are mostly drawn on the host.
 """
 
 

@@ -138,6 +138,15 @@ LAWS = [
     ("chisquare", (3,), stats.chi2(3)),
     ("beta", (0.5, 3), stats.beta(0.5, 3)),
     ("f", (4, 9), stats.f(4, 9)),
+    ("noncentral_chisquare", (0.5, 30), stats.ncx2(0.5, 30)),
+    ("noncentral_f", (4, 9, 2), stats.ncf(4, 9, 2)),
+    *[("vonmises", (0, kappa), stats.vonmises_line(kappa)) for kappa in (1e-3, 3.5)],
+    *[("zipf", (a,), stats.zipf(a)) for a in (2, 6)],
+    *[("logseries", (p,), stats.logser(p)) for p in (0.3, 0.99)],
+    *[
+        ("hypergeometric", (good, bad, drawn), stats.hypergeom(good + bad, good, drawn))
+        for good, bad, drawn in [(20, 30, 10), (30, 20, 45), (1, 1, 1), (2, 90, 3), (5000, 900, 700)]
+    ],
     *[("poisson", (mean,), stats.poisson(mean)) for mean in (0.3, 9.9, 10, 75.5, 1e9)],
     *[("binomial", pair, stats.binom(*pair)) for pair in [(1, 0.3), (19, 0.5), (20, 0.5), (400, 0.9), (10**9, 0.2)]],
     ("negative_binomial", (5, 0.3), stats.nbinom(5, 0.3)),
@@ -221,6 +230,8 @@ def test_both_devices_draw_the_same(device):
             rng.normal(size=99),
             rng.gamma(0.5, 1, 99),
             rng.poisson(30, 99),
+            rng.zipf(3, 99),
+            rng.hypergeometric(20, 30, 10, 99),
             rng.binomial(50, 0.4, 99),
             rng.integers(7, size=99),
         ]
@@ -270,3 +281,15 @@ def test_a_simulation_takes_no_memory():
 )
 def test_bad_input(draw, seed):
     check_raises(lambda xp: draw(xp.random.default_rng(seed)))
+
+
+@pytest.mark.emulated
+def test_multinomial_on_the_device():
+    counts = braze.random.device_rng(1).multinomial(40, [0.1, 0, 0.6, 0.3, 0], COUNT // 4)
+    assert _core.pending_kernels(counts)
+    assert (counts.sum(1) == 40).all()
+    assert not counts[:, [1, 4]].any()
+    assert_follows(counts[:, 2], stats.binom(40, 0.6))
+    assert_follows(counts[:, 3], stats.binom(40, 0.3))
+    with pytest.raises(ValueError, match="pvals"):
+        braze.random.device_rng(1).multinomial(4, [0.9, 0.9, 0.1], 100)

@@ -107,26 +107,29 @@ enum {
 
 /* X(id, name, flags, operand count, result type, first operand type, type of the others)
  * Operands are cast to these types. C128 also carries the pairs that primitives.h describes. */
-#define BZ_PRIMITIVE_OPS(X)                                               \
-    X(MAKE_COMPLEX, make_complex, 0, 2, C128, F64, F64)                   \
-    X(IMAGINARY_PART, imaginary_part, 0, 1, F64, C128, C128)              \
-    X(RANK_REAL, rank_real, 0, 2, C128, F64, I64)                         \
-    X(RANK_UNSIGNED, rank_unsigned, 0, 2, C128, U64, I64)                 \
-    X(RANK_SINGLE, rank_single, 0, 2, U64, F32, I64)                      \
-    X(BEST_RANK, best_rank, BZ_REORDERS, 2, C128, C128, C128)             \
-    X(RANK_POSITION, rank_position, 0, 1, I64, C128, C128)                \
-    X(TO_SCALED, to_scaled, 0, 1, C128, F64, F64)                         \
-    X(SCALED_PRODUCT, scaled_product, BZ_REORDERS, 2, C128, C128, C128)   \
-    X(FROM_SCALED, from_scaled, 0, 1, F64, C128, C128)                    \
-    X(BESSEL_I0, bessel_i0, BZ_HEAVY, 1, F64, F64, F64)                   \
-    X(PHILOX, philox, BZ_HEAVY, 2, U64, U64, U64)                         \
-    X(DRAW_BELOW, draw_below, BZ_HEAVY, 2, U64, U64, U64)                 \
-    X(DRAW_NORMAL, draw_normal, BZ_HEAVY, 1, F64, U64, U64)               \
-    X(DRAW_SINGLE_NORMAL, draw_single_normal, BZ_HEAVY, 1, F32, U64, U64) \
-    X(DRAW_GAMMA, draw_gamma, BZ_HEAVY, 2, F64, U64, F64)                 \
-    X(DRAW_POISSON, draw_poisson, BZ_HEAVY, 2, I64, U64, F64)             \
-    X(DRAW_BINOMIAL, draw_binomial, BZ_HEAVY, 3, I64, U64, F64)           \
-    X(PCG_ADVANCE, pcg_advance, BZ_HEAVY, 3, C128, U64, C128)             \
+#define BZ_PRIMITIVE_OPS(X)                                                  \
+    X(MAKE_COMPLEX, make_complex, 0, 2, C128, F64, F64)                      \
+    X(IMAGINARY_PART, imaginary_part, 0, 1, F64, C128, C128)                 \
+    X(RANK_REAL, rank_real, 0, 2, C128, F64, I64)                            \
+    X(RANK_UNSIGNED, rank_unsigned, 0, 2, C128, U64, I64)                    \
+    X(RANK_SINGLE, rank_single, 0, 2, U64, F32, I64)                         \
+    X(BEST_RANK, best_rank, BZ_REORDERS, 2, C128, C128, C128)                \
+    X(RANK_POSITION, rank_position, 0, 1, I64, C128, C128)                   \
+    X(TO_SCALED, to_scaled, 0, 1, C128, F64, F64)                            \
+    X(SCALED_PRODUCT, scaled_product, BZ_REORDERS, 2, C128, C128, C128)      \
+    X(FROM_SCALED, from_scaled, 0, 1, F64, C128, C128)                       \
+    X(BESSEL_I0, bessel_i0, BZ_HEAVY, 1, F64, F64, F64)                      \
+    X(PHILOX, philox, BZ_HEAVY, 2, U64, U64, U64)                            \
+    X(DRAW_BELOW, draw_below, BZ_HEAVY, 2, U64, U64, U64)                    \
+    X(DRAW_NORMAL, draw_normal, BZ_HEAVY, 1, F64, U64, U64)                  \
+    X(DRAW_SINGLE_NORMAL, draw_single_normal, BZ_HEAVY, 1, F32, U64, U64)    \
+    X(DRAW_GAMMA, draw_gamma, BZ_HEAVY, 2, F64, U64, F64)                    \
+    X(DRAW_POISSON, draw_poisson, BZ_HEAVY, 2, I64, U64, F64)                \
+    X(DRAW_BINOMIAL, draw_binomial, BZ_HEAVY, 3, I64, U64, F64)              \
+    X(DRAW_ZIPF, draw_zipf, BZ_HEAVY, 2, I64, U64, F64)                      \
+    X(DRAW_VONMISES, draw_vonmises, BZ_HEAVY, 2, F64, U64, F64)              \
+    X(DRAW_HYPERGEOMETRIC, draw_hypergeometric, BZ_HEAVY, 3, I64, U64, C128) \
+    X(PCG_ADVANCE, pcg_advance, BZ_HEAVY, 3, C128, U64, C128)                \
     X(PCG_OUTPUT, pcg_output, BZ_HEAVY, 3, U64, C128, C128)
 
 #define BZ_OP_ID(id, ...) BZ_##id,

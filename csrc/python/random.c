@@ -30,14 +30,17 @@ static PyObject *apply(bz_op op, PyObject *const *args)
 }
 
 /* X(op, name, parameters, doc) */
-#define SAMPLERS(X)                                                                                        \
-    X(DRAW_BELOW, draw_below, "(bits, count)", "uint64 values that are uniform on [0, count).")            \
-    X(DRAW_NORMAL, draw_normal, "(bits)", "Standard normal values.")                                       \
-    X(DRAW_SINGLE_NORMAL, draw_single_normal, "(bits)", "Standard normal values in float32.")              \
-    X(DRAW_GAMMA, draw_gamma, "(bits, shape)", "Standard gamma values.")                                   \
-    X(DRAW_POISSON, draw_poisson, "(bits, mean)", "Poisson counts.")                                       \
-    X(DRAW_BINOMIAL, draw_binomial, "(bits, n, p)", "Binomial counts.")                                    \
-    X(PCG_ADVANCE, pcg_advance, "(steps, state, increment)", "Later states of PCG64, as complex128 bits.") \
+#define SAMPLERS(X)                                                                                                    \
+    X(DRAW_BELOW, draw_below, "(bits, count)", "uint64 values that are uniform on [0, count).")                        \
+    X(DRAW_NORMAL, draw_normal, "(bits)", "Standard normal values.")                                                   \
+    X(DRAW_SINGLE_NORMAL, draw_single_normal, "(bits)", "Standard normal values in float32.")                          \
+    X(DRAW_GAMMA, draw_gamma, "(bits, shape)", "Standard gamma values.")                                               \
+    X(DRAW_POISSON, draw_poisson, "(bits, mean)", "Poisson counts.")                                                   \
+    X(DRAW_BINOMIAL, draw_binomial, "(bits, n, p)", "Binomial counts.")                                                \
+    X(DRAW_ZIPF, draw_zipf, "(bits, exponent)", "Values that follow Zipf's law.")                                      \
+    X(DRAW_VONMISES, draw_vonmises, "(bits, kappa)", "Von Mises angles about zero.")                                   \
+    X(DRAW_HYPERGEOMETRIC, draw_hypergeometric, "(bits, urn, sample)", "Counts from an urn of good + 1j * bad items.") \
+    X(PCG_ADVANCE, pcg_advance, "(steps, state, increment)", "Later states of PCG64, as complex128 bits.")             \
     X(PCG_OUTPUT, pcg_output, "(state, multiplier, increment)", "PCG64's output after a jump.")
 
 #define ENTRY(op, name, ...) \

@@ -127,6 +127,52 @@ static OUT_OF_LINE i64 op_draw_binomial(u64 bits, f64 n, f64 p)
     return p > 0.5 ? (i64)n - rarer : rarer;
 }
 
+/* Devroye's rejection method, for an exponent above 1. As in NumPy, values beyond int64 are drawn again. */
+static OUT_OF_LINE i64 op_draw_zipf(u64 bits, f64 exponent)
+{
+    const f64 excess = exponent - 1, bound = 1 - exp2(-excess);
+    for (u64 turn = 0;; turn += 2) {
+        const f64 x = floor(exp(log(open_unit(op_philox(bits, turn))) / -excess));
+        if (x < 0x1p63 && open_unit(op_philox(bits, turn + 1)) * x * -expm1(-excess * log1p(1 / x)) <= bound)
+            return (i64)x;
+    }
+}
+
+/* An angle about zero, by Best and Fisher's method (1979). */
+static OUT_OF_LINE f64 op_draw_vonmises(u64 bits, f64 kappa)
+{
+    const f64 r = (1 + sqrt(1 + 4 * kappa * kappa)) / (2 * kappa);
+    for (u64 turn = 0;; turn += 2) {
+        const f64 z = half_turn_cos(open_unit(op_philox(bits, turn))), u = open_unit(op_philox(bits, turn + 1));
+        const f64 cosine = (1 + r * z) / (r + z), c = kappa * (r - cosine);
+        if (u < c * (2 - c) || !(log(c / u) + 1 < c))
+            return (bits & 1 ? -1 : 1) * acos(fmax(fmin(cosine, 1.0), -1.0));
+    }
+}
+
+/* Minus the logarithm of the chance of drawing `k` of the `few`, up to a constant. */
+static inline f64 urn_surprise(f64 k, f64 few, f64 many, f64 drawn)
+{
+    return log_factorial(k) + log_factorial(few - k) + log_factorial(drawn - k) + log_factorial(many - drawn + k);
+}
+
+/* Stadlober's ratio of uniforms (1989). The parts of `urn` are the numbers of good and of bad items. */
+static OUT_OF_LINE i64 op_draw_hypergeometric(u64 bits, c128 urn, c128 sample)
+{
+    const f64 all = urn.re + urn.im, few = fmin(urn.re, urn.im), drawn = fmin(sample.re, all - sample.re);
+    const f64 mean = drawn * few / all, variance = mean * (1 - few / all) * (all - drawn) / fmax(all - 1, 1.0);
+    const f64 width = 1.7155277699214135 * sqrt(variance + 0.5) + 0.8989161620588988;
+    const f64 least = urn_surprise(floor((drawn + 1) * (few + 1) / (all + 2)), few, all - few, drawn);
+    for (u64 turn = 0;; turn += 2) {
+        const f64 u = open_unit(op_philox(bits, turn)), v = open_unit(op_philox(bits, turn + 1));
+        const f64 k = floor(mean + 0.5 + width * (v - 0.5) / u);
+        if (k >= 0 && k <= fmin(few, drawn) && !(2 * log(u) > least - urn_surprise(k, few, all - few, drawn))) {
+            const f64 good = urn.re > urn.im ? drawn - k : k;
+            return (i64)(drawn < sample.re ? urn.re - good : good);
+        }
+    }
+}
+
 /* PCG64's state is a number of 128 bits, carried as the bits of (low, high). Gives a * b + c. */
 static inline c128 wide_multiply_add(c128 a, c128 b, c128 c)
 {

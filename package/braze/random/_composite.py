@@ -6,7 +6,7 @@ from typing import Any
 import numpy
 
 from braze import _core
-from braze.random._counter import Array, Draw, Host
+from braze.random._counter import MAX_COUNT, Array, Draw, Host, element_count
 
 _INTEGERS = (int, numpy.integer)
 
@@ -45,6 +45,23 @@ def dirichlet(host: Host, alpha: Any, size: Any = None) -> Array | None:
         return None
     weights = Draw(host, _with_last_axis(size, len(shapes))).gamma(shapes)
     return weights / weights.sum(-1, keepdims=True)
+
+
+def multinomial(host: Host, n: Any, pvals: Any, size: Any = None) -> Array | None:
+    chances = numpy.asarray(pvals)
+    if size is None or not isinstance(n, _INTEGERS) or n > MAX_COUNT or chances.ndim != 1:
+        return None
+    if element_count(size) < 8 * len(chances):  # each category is a step of its own
+        return None
+    host.multinomial(n, chances, 0)  # NumPy's checks
+    draw, counts = Draw(host, size), _core.empty(_with_last_axis(size, len(chances)), int)
+    left: Any = n
+    mass = 1.0
+    for category, chance in enumerate(chances[:-1].tolist()):
+        counts[..., category] = taken = _core.draw_binomial(draw.bits(), left, chance / mass if chance < mass else 1)
+        left, mass = left - taken, mass - chance
+    counts[..., -1] = left
+    return counts
 
 
 def multivariate_normal(host: Host, mean: Any, cov: Any, size: Any = None, *args: Any, **kwargs: Any) -> Array | None:

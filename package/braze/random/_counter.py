@@ -11,6 +11,8 @@ from braze import _core
 Array = _core.ndarray
 Host = numpy.random.Generator | numpy.random.RandomState
 
+MAX_COUNT = 1e10  # the rejection tests for counts subtract logarithms of this size
+
 
 class Draw:
     """The source of one call's random arrays. Its counter and key come from `host`, which so holds all state."""

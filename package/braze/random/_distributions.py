@@ -13,14 +13,13 @@ import numpy
 import braze
 from braze import _core
 from braze._routines.arrays.arguments import device_among
-from braze.random._counter import Array, Draw, Host, precision
+from braze.random._counter import MAX_COUNT, Array, Draw, Host, precision
 
 Sampler = Callable[..., Array | None]
 SAMPLERS: dict[str, Sampler] = {}
 
 PLAIN_TYPES = frozenset([int, float, numpy.int64, numpy.float64, type(None)])
 _NUMBERS = (int, float, numpy.integer, numpy.floating)
-_MAX_COUNT = 1e10  # the rejection tests for counts subtract logarithms of this size
 
 
 def _operands(values: list[Any]) -> tuple[list[Any], list[Array]]:
@@ -237,17 +236,17 @@ def f(draw: Draw, dfnum: Any, dfden: Any) -> Array:
     return draw.gamma(dfnum / 2) / draw.gamma(dfden / 2) * (dfden / dfnum)
 
 
-@_distribution(lambda lam: (lam >= 0) & (lam <= _MAX_COUNT))
+@_distribution(lambda lam: (lam >= 0) & (lam <= MAX_COUNT))
 def poisson(draw: Draw, lam: Any = 1.0) -> Array:
     return _core.draw_poisson(draw.bits(), lam)
 
 
-@_distribution(lambda n, p: (n >= 0) & (n <= _MAX_COUNT) & (n % 1 == 0) & (p >= 0) & (p <= 1))
+@_distribution(lambda n, p: (n >= 0) & (n <= MAX_COUNT) & (n % 1 == 0) & (p >= 0) & (p <= 1))
 def binomial(draw: Draw, n: Any, p: Any) -> Array:
     return _core.draw_binomial(draw.bits(), n, p)
 
 
-@_distribution(lambda n, p: (n > 0) & (p <= 1) & (n + 100 <= _MAX_COUNT * p))
+@_distribution(lambda n, p: (n > 0) & (p <= 1) & (n + 100 <= MAX_COUNT * p))
 def negative_binomial(draw: Draw, n: Any, p: Any) -> Array:
     return _core.draw_poisson(draw.bits(), draw.gamma(n) * ((1 - p) / p))
 
@@ -256,3 +255,43 @@ def negative_binomial(draw: Draw, n: Any, p: Any) -> Array:
 def geometric(draw: Draw, p: Any) -> Array:
     rate = -braze.log1p(-p) if type(p) is not float else math.inf if p == 1 else -math.log1p(-p)
     return (draw.exponential() / rate).astype(numpy.int64) + 1
+
+
+@_distribution(lambda p: (p > 0) & (p < 1))
+def logseries(draw: Draw, p: Any) -> Array:
+    # Kemp's mixture: a geometric count whose ratio is 1 - (1 - p) ** uniform.
+    reach = math.log1p(-p) if type(p) is float else braze.log1p(-p)
+    return (draw.exponential() / -braze.log(-braze.expm1(draw.open_unit() * reach))).astype(numpy.int64) + 1
+
+
+@_distribution(lambda a: (a >= 1.05) & (a <= 1000))
+def zipf(draw: Draw, a: Any) -> Array:
+    return _core.draw_zipf(draw.bits(), a)
+
+
+@_distribution(lambda mu, kappa: (abs(mu) < math.inf) & (kappa >= 1e-8) & (kappa <= 1e6))
+def vonmises(draw: Draw, mu: Any, kappa: Any) -> Array:
+    return (_core.draw_vonmises(draw.bits(), kappa) + (mu + math.pi)) % math.tau - math.pi
+
+
+def _is_count(n: Any) -> Any:
+    return (n >= 0) & (n < 1e9) & (n % 1 == 0)
+
+
+@_distribution(lambda good, bad, n: _is_count(good) & _is_count(bad) & _is_count(n - 1) & (n <= good + bad))
+def hypergeometric(draw: Draw, ngood: Any, nbad: Any, nsample: Any) -> Array:
+    return _core.draw_hypergeometric(draw.bits(), ngood + 1j * nbad, nsample)
+
+
+def _noncentral(draw: Draw, df: Any, nonc: Any) -> Array:
+    return draw.gamma(_core.draw_poisson(draw.bits(), nonc / 2) + df / 2) * 2
+
+
+@_distribution(lambda df, nonc: _positive(df) & (nonc >= 0) & (nonc <= MAX_COUNT))
+def noncentral_chisquare(draw: Draw, df: Any, nonc: Any) -> Array:
+    return _noncentral(draw, df, nonc)
+
+
+@_distribution(lambda dfnum, dfden, nonc: _positive(dfnum) & _positive(dfden - 0.1) & (nonc >= 0) & (nonc <= MAX_COUNT))
+def noncentral_f(draw: Draw, dfnum: Any, dfden: Any, nonc: Any) -> Array:
+    return _noncentral(draw, dfnum, nonc) / draw.gamma(dfden / 2) * (dfden / dfnum / 2)

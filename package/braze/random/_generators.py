@@ -47,6 +47,7 @@ def _add_methods(cls: type, counted: dict[str, Sampler], exact: dict[str, Sample
     counted = {
         **SAMPLERS,
         "dirichlet": _composite.dirichlet,
+        "multinomial": _composite.multinomial,
         "multivariate_normal": _composite.multivariate_normal,
         **counted,
     }
