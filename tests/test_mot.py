@@ -91,10 +91,18 @@ def test_a_write_to_a_read_only_input_raises():
         SCALE.evaluate([x, 2], 2)
 
 
-def test_one_array_as_output_and_input():
-    x = numpy.arange(3, dtype="float32")
-    parse_cl_function("void f(global float* out, global float* in) { *out = *in + 1; }").evaluate([x, x], 3)
-    assert_is(x, [1, 2, 3], "float32")
+@pytest.mark.parametrize("xp", [numpy, braze], ids=["numpy", "braze"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_overlapping_inputs_lose_no_write(xp, dtype):
+    f = parse_cl_function("float f(global float* out, global float* in) { *out += *in + 1; return *in; }")
+    x = xp.arange(4, dtype=dtype)
+    f.evaluate([x, x], 4)
+    f.evaluate([x[1:], x[:-1]], 3)
+    assert x.tolist() == [1, 5, 9, 13]
+    x = xp.arange(2, dtype="float32")
+    f.evaluate([Array(x, mode="rw"), x], 2)
+    assert x.tolist() == [1, 3]
+    assert f.evaluate([0, 0], 2).tolist() == [0, 0]
 
 
 def test_writes_reach_the_callers_array_unless_it_was_converted():
@@ -143,6 +151,15 @@ def test_offsets_and_composite_arrays():
         assert_is(out.get_data(), [[1, 2, 6, 6, 9, 1, 1, 1], [3, 4, 6, 5, 9, 2, 2, 2]], "int32")
     assert composites[0].get_data()[0] == 9
     assert composites[0].get_data()[1].tolist() == [1, 2]
+
+
+@pytest.mark.emulated
+@pytest.mark.parametrize("offset", ["4 * {problem_id}", "1 - {problem_id}"])
+def test_an_offset_outside_the_data_raises(offset):
+    x = numpy.ones(8, "float32")
+    with pytest.raises(IndexError, match=r"takes instance 2 outside data of shape \(8,\)"):
+        SCALE.evaluate([Array(x, mode="rw", offset_str=offset), 2], 3)
+    assert (x == 1).all()
 
 
 @pytest.mark.emulated
@@ -229,7 +246,7 @@ TOTAL = parse_cl_function("""
         return partial[0];
     }
     long total(global const long* row, int n, local long* partial, local long* sized, long* mine) {
-        __local int visits;
+        __local int __attribute__((aligned(8))) visits;
         if (get_local_id(0) == get_local_size(0) - 1)
             visits = sized[2 * get_local_size(0) - 1] = 0;
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

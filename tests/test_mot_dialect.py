@@ -50,6 +50,7 @@ def test_c_that_is_not_cpp():
         constant float4 corner = (float4)(1, 2, 3, 4);
         #define UNIT (pair)(1, 0)
         #define MAKE(T) (T)(5, 6)
+        #define WIDE(n) int ## n
         #define TWICE(x) (x + x)
         int width(const global void* restrict data) { const span* s = data; return s->hi - s->lo; }
         float norm(constant float* p, local float q[2]) { return p[2]; }
@@ -59,6 +60,10 @@ def test_c_that_is_not_cpp():
     before = """
         int new = 1, class = 2, this[COUNT] = {0}; double d = 2.5; span s = (struct span){1, 4, 9};
         float narrowed[] = {d, 16777217}; int cut[] = {d, 3.5}; void* nothing = 0; private char c = -1;
+        pair chosen =
+        #ifdef UNIT
+            (pair)(1, 2);
+        #endif
     """
     claims = """
         new + class + this[2] == 3
@@ -66,7 +71,8 @@ def test_c_that_is_not_cpp():
         width(&s) == 3 && s.xy == 9 && !nothing && nothing == NULL && ((span*)(void*)&s)->lo == 1
         norm(table, 0) == 3 && gamma(1, 1) == 4 && corner.z == 3
         SAME(UNIT, (float2)(1, 0)) && SAME(MAKE(int2), (int2)(5, 6)) && (pair)(7, 8).x == 7 && (int)(d, 4) == 4
-        TWICE((float2)(1, 2).y) == 4
+        TWICE((float2)(1, 2).y) == 4 && (WIDE(2))(3, 4).x == 3 && (const pair)(1, 2).x == 1 && chosen.x == 1
+        printf("") == 0
         c < 0 && CHAR_MIN == -128 && sizeof("global local") == 13
         sizeof(long) == 8 && sizeof(ulong) == 8 && sizeof(ushort) == 2 && (uchar)-1 == 255 && (uint)-1 == UINT_MAX
         isinf(INFINITY) && isnan(NAN) && sizeof(NAN) == 4 && MAXFLOAT == FLT_MAX && M_PI_F == (float)acos(-1.0)
@@ -230,6 +236,9 @@ def test_what_opencl_refuses_is_refused():
         "float2 v = 0; v.zw = v;",
         "int2 n = (float2)(1);",
         "as_double(1.0f);",
+        "(float4)(1).lo.x;",
+        "(int2)(1) ? 1 : 2;",
+        "convert_float_rtz(1);",
     ]
     with pytest.raises(CompileError) as raised:
         SimpleCLFunction("void", "f", [], "\n".join(lines)).evaluate([], 1)

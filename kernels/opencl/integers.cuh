@@ -15,14 +15,6 @@ template <class... X
 ... > ::Element;
 #define INTEGER_FUNCTION(name, ...) LANEWISE(name, each_as, Narrow, __VA_ARGS__)
 
-template <class T> inline int count_ones(T x)
-{
-    int count = 0;
-    for (Unsigned<T> bits = x; bits != 0; bits &= bits - 1)
-        count++;
-    return count;
-}
-
 template <class T> inline int leading_zeros(T x)
 {
     const ulong bits = (Unsigned<T>)x;
@@ -43,7 +35,7 @@ template <class T> inline T rotated(T x, int by)
 }
 
 // clang-format off
-INTEGER_FUNCTION(popcount, (T x), count_ones(x))
+INTEGER_FUNCTION(popcount, (T x), __popcll((Unsigned<T>)x))
 INTEGER_FUNCTION(clz, (T x), leading_zeros(x))
 INTEGER_FUNCTION(rotate, (T x, T by), rotated(x, (int)(by & 63)))
 INTEGER_FUNCTION(mul_hi, (T x, T y), high_product(x, y))

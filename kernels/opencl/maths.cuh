@@ -84,7 +84,7 @@ template <class E, class F, class X> inline auto smoothstep(const E &start, cons
     return t * t * (3 - 2 * t);
 }
 
-// By squaring, so that a constant exponent leaves only products. Doubles keep the error within a float's.
+// Small powers are found by squaring, so that a constant exponent leaves only products.
 template <class X, class N> inline auto pown(const X &x, const N &n)
 {
     const auto power = [](Real<X> base, int exponent) -> Real<X> {

@@ -15,6 +15,7 @@ float half_to_float(unsigned short bits);
 unsigned short to_half_bits(double value);
 
 inline int __clz(unsigned n) { return n == 0 ? 32 : __builtin_clz(n); }
+inline int __popcll(unsigned long n) { return __builtin_popcountl(n); }
 inline unsigned long __umul64hi(unsigned long a, unsigned long b) { return (unsigned __int128)a * b >> 64; }
 #endif
 

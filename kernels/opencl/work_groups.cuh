@@ -86,6 +86,8 @@ inline size_t get_global_id(uint axis) { return get_group_id(axis) * MOT_GROUP_S
 inline size_t get_global_size(uint axis) { return get_num_groups(axis) * get_local_size(axis); }
 inline size_t get_global_offset(uint) { return 0; }
 
+inline bool is_inside(long offset, long count, long size) { return offset >= 0 && offset <= size - count; }
+
 // The group's items copy between them, after all are done with the old values and before any sees the new.
 template <class T> inline void copy_together(T *to, const T *from, long count)
 {

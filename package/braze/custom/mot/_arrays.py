@@ -61,15 +61,16 @@ class Array(KernelData):
         if self._data is None:
             data = converted(self._original, self._dtype())
             # The next call may need a list's values again, in another precision.
-            if self._is_writable and (not data.flags.writeable or (data is self._original and not self._is_callers)):
-                data = data.copy()
-            if self._must_share and not self._shares_memory(data):
+            is_in_place = self._is_writable and self._shares_memory(data)
+            if is_in_place and not (self._is_callers and data.flags.writeable):
+                data, is_in_place = data.copy(), False
+            if self._must_share and not is_in_place:
                 raise ValueError(f"ensure_zero_copy needs a writable, aligned, C-contiguous array of {self._ctype}")
             self._data = data
         return self._data
 
     def _shares_memory(self, data: Any) -> bool:
-        return self._is_callers and (data is self._original or module_of(data).may_share_memory(data, self._original))
+        return data is self._original or module_of(data).may_share_memory(data, self._original)
 
     def _row_length(self) -> int:
         """The elements that are one instance's. If they are not known, all of them."""
@@ -85,21 +86,28 @@ class Array(KernelData):
                 f"data of shape {self._shape} has too few rows for {launch.instances} instances; "
                 "offset_str='0' gives all of it to each"
             )
-        if self._offset is not None and launch.instances > 0 and 0 in self._shape and not self._is_pointer:
+        if self._offset == "0" and 0 in self._shape and not self._is_pointer:
             raise ValueError("as_scalar needs an element, and the data is empty")
+
+    def _is_checked(self) -> bool:
+        """Whether only the kernel can tell if the offsets are inside the data."""
+        return self._offset not in (None, "0")
 
     def _scratch(self, address_space: str) -> tuple[str, int]:
         is_copied = self._is_pointer and address_space in ("private", "local")
         return address_space, self._row_length() if is_copied and (self._has_rows() or self._offset == "0") else 0
 
     def get_kernel_parameters(self, kernel_param_name: str) -> list[str]:
-        const = "" if self._is_writable else "const "
-        return [f"global {const}{self._ctype}* {kernel_param_name}", f"long {kernel_param_name}_row"]
+        name, const = kernel_param_name, "" if self._is_writable else "const "
+        others = [f"long {name}_size", f"global long* {name}_stray"] if self._is_checked() else [f"long {name}_row"]
+        return [f"global {const}{self._ctype}* {name}", *others]
 
     def get_scalar_arg_dtypes(self) -> list[Any]:
-        return [None, numpy.dtype(numpy.int64)]
+        return [None, numpy.dtype(numpy.int64), *[None] * self._is_checked()]
 
     def get_kernel_inputs(self, cl_context: Device, workgroup_size: int) -> list[Any]:
+        if self._is_checked():
+            return [self._buffer(cl_context), math.prod(self._shape), braze.full(1, -1, "int64", device=cl_context)]
         return [self._buffer(cl_context), self._row_length()]
 
     def _buffer(self, device: Device) -> braze.ndarray:
@@ -107,19 +115,27 @@ class Array(KernelData):
         may_be_misaligned = self._dtype().names is not None and not buffer.flags.owndata
         return buffer.copy() if may_be_misaligned else buffer
 
-    def _place(self, kernel_param_name: str, problem_id: str) -> str:
+    def _offset_of(self, kernel_param_name: str, problem_id: str) -> str:
         offset = f"{{problem_id}} * {kernel_param_name}_row" if self._offset is None else self._offset
-        return f"({self._ctype}*){kernel_param_name} + ({offset.replace('{problem_id}', f'({problem_id})')})"
+        return f"({offset.replace('{problem_id}', f'({problem_id})')})"
+
+    def _place(self, kernel_param_name: str, problem_id: str) -> str:
+        return f"({self._ctype}*){kernel_param_name} + {self._offset_of(kernel_param_name, problem_id)}"
 
     def initialize_variable(
         self, variable_name: str, kernel_param_name: str, problem_id_substitute: str, address_space: str
     ) -> str:
+        name, instance = kernel_param_name, problem_id_substitute
         space, count = self._scratch(address_space)
-        if count == 0:
-            return ""
-        copy = "copy_together" if space == "local" else "copy_alone"
-        place = self._place(kernel_param_name, problem_id_substitute)
-        return f"{space} {self._ctype} {variable_name}[{count}];\nopencl::{copy}({variable_name}, {place}, {count});"
+        lines = []
+        if self._is_checked():
+            is_inside = f"opencl::is_inside({self._offset_of(name, instance)}, {max(count, 1)}, {name}_size)"
+            lines.append(f"if (!{is_inside}) {{ *{name}_stray = {instance}; return; }}")
+        if count > 0:
+            copy = "copy_together" if space == "local" else "copy_alone"
+            lines.append(f"{space} {self._ctype} {variable_name}[{count}];")
+            lines.append(f"opencl::{copy}({variable_name}, {self._place(name, instance)}, {count});")
+        return "\n".join(lines)
 
     def get_function_call_input(
         self, variable_name: str, kernel_param_name: str, problem_id_substitute: str, address_space: str
@@ -138,11 +154,15 @@ class Array(KernelData):
         return f"opencl::{copy}({self._place(kernel_param_name, problem_id_substitute)}, {variable_name}, {count});"
 
     def enqueue_readouts(self, queue: Device, buffers: Sequence[Any], range_start: int, range_end: int) -> None:
-        if not self._is_writable or buffers[0] is self._data:
-            return
+        if self._is_checked() and (stray := int(buffers[2][0])) >= 0:
+            raise IndexError(f"offset_str {self._offset!r} takes instance {stray} outside data of shape {self._shape}")
+        if self._is_writable and buffers[0] is not self._data:
+            self._read(buffers[0], range_start, range_end)
+
+    def _read(self, buffer: braze.ndarray, range_start: int, range_end: int) -> None:
         # What lies beyond the last instance's row is within its reach.
         rows = slice(range_start, range_end if range_end < self._instances else None) if self._shape else ...
-        target, written = components(self._stored())[rows], buffers[0][rows]
+        target, written = components(self._stored())[rows], buffer[rows]
         target[...] = written.to_device(target.device) if isinstance(target, braze.ndarray) else written.get()
 
 
@@ -167,22 +187,30 @@ class Zeros(Array):
         blank = components(numpy.broadcast_to(numpy.zeros((), self._dtype()), self._shape))
         return braze.zeros(blank.shape, blank.dtype, device=device)
 
-    def enqueue_readouts(self, queue: Device, buffers: Sequence[Any], range_start: int, range_end: int) -> None:
-        if self._data is None and self._is_writable and range_end - range_start == self._instances:
-            self._data = converted(buffers[0].get(), self._dtype())  # nobody has seen the zeros, so nothing is copied
+    def _read(self, buffer: braze.ndarray, range_start: int, range_end: int) -> None:
+        if self._data is None and range_end - range_start == self._instances:
+            self._data = converted(buffer.get(), self._dtype())  # nobody has seen the zeros, so nothing is copied
         else:
-            super().enqueue_readouts(queue, buffers, range_start, range_end)
+            super()._read(buffer, range_start, range_end)
 
 
 class Argument(Array):
     """A plain array that was given for a pointer. Its caller has no `get_data`, so writes always have to reach it."""
 
+    def __init__(self, target: Any, ctype: str | None, overlaps: bool) -> None:
+        """One that `overlaps` another input works on a snapshot, so that it cannot undo the writes to that one."""
+        self._target = target
+        snapshot = target.copy() if overlaps else target
+        if overlaps:
+            snapshot.flags.writeable = False
+        super().__init__(snapshot, ctype, "rw")
+
     def write_back(self) -> None:
         """Only the elements that changed, since the conversion may have rounded the others."""
         data = self._stored()
-        if not self._is_callers or not self._is_writable or self._shares_memory(data):
+        if self._shares_memory(data):
             return
-        target = components(self._original)
+        target = components(self._target)
         lanes = (..., slice(target.shape[-1])) if self._dtype().names else ...
         before, after = (components(each)[lanes] for each in (converted(self._original, self._dtype()), data))
         changed = (before != after) & ((before == before) | (after == after))

@@ -36,8 +36,13 @@ def _by_name(function: "CLFunction", inputs: Iterable[Any] | Mapping[str, Any]) 
     return values
 
 
-def _wrapped(value: Any, parameter: CLFunctionParameter, instances: int) -> KernelData:
-    """The kernel data for an input. Where the parameter's type is the user's own, C converts to it."""
+def _overlap(a: Any, b: Any) -> bool:
+    kinds = numpy.ndarray, braze.ndarray
+    return any(isinstance(a, kind) and isinstance(b, kind) for kind in kinds) and module_of(a).may_share_memory(a, b)
+
+
+def _wrapped(value: Any, parameter: CLFunctionParameter, instances: int, others: list[Any]) -> KernelData:
+    """The kernel data for one input among `others`. Where the parameter's type is the user's own, C converts to it."""
     ctype = parameter.ctype if is_built_in(parameter.ctype) else None
     if isinstance(value, KernelData):
         return value
@@ -54,7 +59,9 @@ def _wrapped(value: Any, parameter: CLFunctionParameter, instances: int) -> Kern
         ctype = ctype or dtype_to_ctype(array.dtype)
         element = Scalar(array, ctype.replace("mot_float_type", "double"))._value()
         return Array(numpy.broadcast_to(element, (instances,)), ctype, "rw")
-    return Argument(value, ctype, "r" if is_read_only(parameter) else "rw")
+    if is_read_only(parameter) or not isinstance(value, numpy.ndarray | braze.ndarray):
+        return Array(array, ctype) if is_read_only(parameter) else Array(value, ctype, "rw")
+    return Argument(array, ctype, any(_overlap(array, other) for other in others))
 
 
 def evaluate(
@@ -65,18 +72,18 @@ def evaluate(
     cl_runtime_info: CLRuntimeInfo | None,
 ) -> Any:
     instances = _count(nmr_instances)
+    values = _by_name(function, inputs)
+    parts = [[part for part, _ in each._parts("")] if isinstance(each, KernelData) else [each] for each in values]
+    arrays = [[part._original if isinstance(part, Array) else part for part in each] for each in parts]
     data: dict[str, KernelData] = {}
-    wrapped: dict[Any, KernelData] = {}  # an array that is given twice is one buffer, or a write to it could be lost
-    for parameter, value in zip(function.get_parameters(), _by_name(function, inputs), strict=True):
-        key = id(value), parameter.ctype, is_indirect(parameter), is_read_only(parameter)
+    for i, parameter in enumerate(function.get_parameters()):
+        others = [array for each in arrays[:i] + arrays[i + 1 :] for array in each]
         try:
-            data[parameter.name] = wrapped[key] = (
-                wrapped[key] if key in wrapped else _wrapped(value, parameter, instances)
-            )
+            data[parameter.name] = _wrapped(values[i], parameter, instances, others)
         except (TypeError, ValueError, OverflowError) as error:
             raise _about(function, parameter, error) from None
     result = apply_cl_function(function, data, instances, use_local_reduction, cl_runtime_info)
-    for each in wrapped.values():
+    for each in data.values():
         if isinstance(each, Argument):
             each.write_back()
     return result
@@ -98,8 +105,6 @@ def _is_null(data: KernelData, parameter: CLFunctionParameter) -> bool:
 
 
 def _check(data: KernelData, parameter: CLFunctionParameter, runtime: CLRuntimeInfo, launch: Launch) -> None:
-    if not isinstance(data, KernelData):
-        raise TypeError(f"kernel data is needed, not {type(data).__name__}; evaluate takes plain values")
     data.set_mot_float_dtype(runtime.mot_float_dtype)
     for part, _ in data._parts(parameter.address_space):
         part._prepare(launch)
@@ -209,12 +214,11 @@ def apply_cl_function(
     """`CLFunction.evaluate`, for a dict that has only kernel data."""
     launch = Launch(_count(nmr_instances), GROUP_SIZE if use_local_reduction else 1)
     parameters, data = cl_function.get_parameters(), _by_name(cl_function, kernel_data)
-    parts = [
-        part
-        for each, parameter in zip(data, parameters, strict=True)
-        if isinstance(each, KernelData)
-        for part in each._parts(parameter.address_space)
-    ]
+    parts: list[tuple[KernelData, str]] = []
+    for each, parameter in zip(data, parameters, strict=True):
+        if not isinstance(each, KernelData):
+            raise _about(cl_function, parameter, TypeError(f"kernel data is needed, not {type(each).__name__}"))
+        parts += each._parts(parameter.address_space)
     arrays = [part for part, _ in parts if isinstance(part, Array)]
     home = next((each._original.device for each in arrays if module_of(each._original) is braze), None)
     runtime = cl_runtime_info or CLRuntimeInfo(None if home is None else [CLEnvironment(None, home)])
@@ -232,9 +236,7 @@ def apply_cl_function(
 
     # What two devices wrote at offsets of the user's choosing could not be merged.
     is_scattered = any(each._is_writable and each._offset is not None for each in arrays)
-    devices = [each.device for each in runtime.cl_environments][
-        : min(1 if is_scattered else math.inf, launch.instances)
-    ]
+    devices = [each.device for each in runtime.cl_environments[: 1 if is_scattered else None]][: launch.instances]
     edges = [launch.instances * i // len(devices) for i in range(len(devices))] + [launch.instances]
     shares = [(device, range(*edges[i : i + 2])) for i, device in enumerate(devices)]
     started = [_start(recipe, data, device, share, launch.instances) for device, share in shares]

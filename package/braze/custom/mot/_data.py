@@ -53,6 +53,7 @@ class KernelData(abc.ABC):
         return []
 
     def get_nmr_kernel_inputs(self) -> int:
+        """How many parameters the kernel has for this."""
         return len(self.get_scalar_arg_dtypes())
 
     def initialize_variable(

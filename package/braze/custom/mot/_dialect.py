@@ -1,5 +1,6 @@
 """Respells OpenCL C as C++, where kernels/opencl cannot define the difference away. Every line keeps its number."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -110,13 +111,17 @@ class _Translation:
             return
         if in_parentheses:
             return
-        is_pointer = self.tokens[end] in ("*", "(")
+        pointers = [self.declares_pointer(j) for j in self.outermost(i) if j == i or self.tokens[j] == ","]
         ends_macro = "define" in self.tokens[start:i] and (end == i + 1 or self.line(i + 1) > self.line(i))
-        others = [self.tokens[j + 1] in ("*", "(") for j in self.outermost(end) if self.tokens[j] == ","]
-        if ends_macro or self.tokens[i - 1] == "*" or (not is_pointer) in others:
+        if ends_macro or self.tokens[i - 1] == "*" or len(set(pointers)) > 1:
             message = "`local` must come before a type, in a declaration of only pointers or only variables"
             raise CompileError(quoted(self.piece.name, self.piece.shown, self.piece.line + self.line(i), message))
-        self.spelling[i] = "" if is_pointer else "MOT_LOCAL"
+        self.spelling[i] = "" if pointers[0] else "MOT_LOCAL"
+
+    def declares_pointer(self, i: int) -> bool:
+        """Whether a star comes before the end of the declarator that follows i."""
+        marks = (j for j in self.outermost(i + 1) if self.tokens[j] in "*[=," or self.tokens[j : j + 2] == ["(", "*"])
+        return self.tokens[next(marks, i)] in ("*", "(")
 
     def untyped_pointer(self, i: int) -> None:
         start, end = i, i + 1
@@ -131,24 +136,34 @@ class _Translation:
 
     def literal(self, i: int) -> None:
         """`(float2)(1, 2)` and `(point){1, 2}` lose their first parentheses, and so become constructor calls."""
-        name = i + 1 + (self.tokens[i + 1] in ("struct", "union"))
-        if not self.is_word(name) or self.tokens[name + 1] != ")" or self.tokens[name + 2] not in ("(", "{"):
+        name = end = i + 1 + (self.tokens[i + 1] in ("struct", "union", "const"))
+        if not self.is_word(name):
             return
+        if self.tokens[name + 1] == "(":  # a macro may build the name
+            end = next(itertools.islice(self.outermost(name + 1), 1, None), name)
+        if self.tokens[end + 1] != ")" or self.tokens[end + 2] not in ("(", "{"):
+            return
+        has_braces = self.tokens[end + 2] == "{"
         if re.fullmatch(VECTOR, self.tokens[name]):
-            is_literal = self.tokens[i - 1] != "sizeof"
-        elif self.follows_a_name(i) or (is_built_in(self.tokens[name]) and self.tokens[name + 2] == "("):
+            is_literal = True
+        elif self.follows_a_name(i) or (is_built_in(self.tokens[name]) and not has_braces):
             is_literal = False
         else:  # perhaps a vector under another name, whose values C++ would take for the comma operator's
-            is_literal = self.tokens[name + 2] == "{" or any(self.tokens[j] == "," for j in self.outermost(name + 3))
+            is_literal = has_braces or any(self.tokens[j] == "," for j in self.outermost(end + 3))
         if is_literal:
             self.spelling[i:name] = [""] * (name - i)
-            self.spelling[name + 1] = ""
+            self.spelling[end + 1] = ""
 
     def follows_a_name(self, i: int) -> bool:
         """Whether the parenthesis at i belongs to a call, a statement such as `if`, or a macro's parameters."""
+        if not self.is_word(i - 1) or self.tokens[i - 1] in _BEFORE_A_VALUE:
+            return False
+        before = self.matches[i - 1]
+        gap = self.text[before.end() : self.matches[i].start()]
         if self.tokens[i - 2] == "define":
-            return self.matches[i - 1].end() == self.matches[i].start()
-        return self.is_word(i - 1) and self.tokens[i - 1] not in _BEFORE_A_VALUE
+            return not gap
+        line = self.text[self.text.rfind("\n", 0, before.start()) + 1 : before.start()]
+        return "\n" not in gap or not line.lstrip().startswith("#")
 
 
 def to_cpp(piece: Piece, single_constants: bool) -> str:

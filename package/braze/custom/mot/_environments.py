@@ -63,18 +63,22 @@ class CLEnvironment:
 
     @property
     def is_cpu(self) -> bool:
+        """Whether this is the cpu device."""
         return self.device == "cpu"
 
     @property
     def is_gpu(self) -> bool:
+        """Whether this is a cuda device."""
         return not self.is_cpu
 
     @property
     def device_type(self) -> device_type:
+        """The constant for its kind."""
         return device_type.CPU if self.is_cpu else device_type.GPU
 
     @property
     def supports_double(self) -> bool:
+        """Always true."""
         return device_supports_double(self.device)
 
     def __str__(self) -> str:
@@ -146,4 +150,5 @@ class CLRuntimeInfo:
 
     @property
     def mot_float_dtype(self) -> Any:
+        """The dtype of ``mot_float_type``."""
         return numpy.float64 if self.double_precision else numpy.float32

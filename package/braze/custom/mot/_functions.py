@@ -16,23 +16,28 @@ class CLFunction(CLCodeObject):
     """A function that can be run once for each of many instances."""
 
     @abc.abstractmethod
-    def get_return_type(self) -> str: ...
+    def get_return_type(self) -> str:
+        """All that comes before the name."""
 
     @abc.abstractmethod
-    def get_cl_function_name(self) -> str: ...
+    def get_cl_function_name(self) -> str:
+        """The name in the source."""
 
     @abc.abstractmethod
-    def get_parameters(self) -> list[CLFunctionParameter]: ...
+    def get_parameters(self) -> list[CLFunctionParameter]:
+        """The parameters, in order."""
 
     @abc.abstractmethod
-    def get_cl_body(self) -> str: ...
+    def get_cl_body(self) -> str:
+        """The body, without its outer braces."""
 
     @abc.abstractmethod
-    def get_dependencies(self) -> list[CLCodeObject]: ...
+    def get_dependencies(self) -> list[CLCodeObject]:
+        """The code objects that are compiled before it."""
 
     def get_signature(self) -> str:
         """The prototype. A dot in a parameter's name is an underscore here."""
-        parameters = (each.get_renamed(each.name.replace(".", "_")) for each in self.get_parameters())
+        parameters = (p.get_renamed(p.name.replace(".", "_")) if "." in p.name else p for p in self.get_parameters())
         declarations = ", ".join(each.get_declaration() for each in parameters)
         return f"{self.get_return_type()} {self.get_cl_function_name()}({declarations});"
 
@@ -48,7 +53,8 @@ class CLFunction(CLCodeObject):
         `inputs` has kernel data, numbers or arrays, in order or by name. With `use_local_reduction`, each instance
         is a work group of 32 items. The result is a braze array if an input is one, and else NumPy's.
 
-        >>> f = braze.custom.mot.SimpleCLFunction.from_string("int twice(int v) { return 2 * v; }")
+        >>> from braze.custom import mot
+        >>> f = mot.SimpleCLFunction.from_string("int twice(int v) { return 2 * v; }")
         >>> f.evaluate([[1, 2, 3]], 3).tolist()
         [2, 4, 6]
         """
@@ -155,7 +161,8 @@ def _only_definition(text: str) -> Definition:
 def split_cl_function(cl_str: str) -> tuple[str, str, list[str], str]:
     """The return type, name, parameters and body of a definition.
 
-    >>> braze.custom.mot.split_cl_function("int twice(int v) {return 2 * v;}")
+    >>> from braze.custom import mot
+    >>> mot.split_cl_function("int twice(int v) {return 2 * v;}")
     ('int', 'twice', ['int v'], 'return 2 * v;')
     """
     found = _only_definition(cl_str)

@@ -65,7 +65,8 @@ def hessian_to_covariance(hessian: Any, output_singularity: bool = False) -> Any
 def covariance_to_correlations(covariance: Any) -> Any:
     """The correlations of each matrix, clipped to [-1, 1], with 0 where one is undefined.
 
-    >>> braze.custom.mot.covariance_to_correlations([[[4, 3], [3, 9]]]).tolist()
+    >>> from braze.custom import mot
+    >>> mot.covariance_to_correlations([[[4, 3], [3, 9]]]).tolist()
     [[[1.0, 0.5], [0.5, 1.0]]]
     """
     covariance = _matrices(covariance, "covariance")

@@ -35,29 +35,35 @@ class CLFunctionParameter(abc.ABC):
 
     @property
     def is_vector_type(self) -> bool:
+        """Whether `ctype` ends in a vector length."""
         return is_vector_ctype(self.ctype)
 
     @property
     def basic_ctype(self) -> str:
+        """`ctype` without its vector length."""
         return split_vector_ctype(self.ctype)[0] if self.is_vector_type else self.ctype
 
     @property
     def vector_length(self) -> int | None:
+        """The length of a vector type, or None."""
         return split_vector_ctype(self.ctype)[1] if self.is_vector_type else None
 
     @property
     def is_pointer_type(self) -> bool:
+        """Whether it is declared with a star."""
         return self.nmr_pointers > 0
 
     @property
     def is_array_type(self) -> bool:
+        """Whether it is declared with sizes in brackets."""
         return bool(self.array_sizes)
 
 
 class SimpleCLFunctionParameter(CLFunctionParameter):
     """A parameter, parsed from its declaration. A size that is not a plain number is kept as text.
 
-    >>> p = braze.custom.mot.SimpleCLFunctionParameter("__global const float4* p")
+    >>> from braze.custom import mot
+    >>> p = mot.SimpleCLFunctionParameter("__global const float4* p")
     >>> p.address_space, p.basic_ctype, p.vector_length, p.nmr_pointers
     ('global', 'float', 4, 1)
     """
@@ -87,8 +93,8 @@ class SimpleCLFunctionParameter(CLFunctionParameter):
         return f"{self._type} {self.name}" + "".join(f"[{size}]" for size in self.array_sizes)
 
     def get_renamed(self, name: str) -> Self:
-        renamed = copy.deepcopy(self)
-        renamed.name = name
+        renamed = copy.copy(self)
+        renamed.name, renamed.array_sizes = name, self.array_sizes.copy()
         return renamed
 
     def __repr__(self) -> str:

@@ -44,7 +44,8 @@ def is_vector_ctype(ctype: str) -> bool:
 def split_vector_ctype(ctype: str) -> tuple[str, int]:
     """The element type and length of a vector type.
 
-    >>> braze.custom.mot.split_vector_ctype("int16")
+    >>> from braze.custom import mot
+    >>> mot.split_vector_ctype("int16")
     ('int', 16)
     """
     found = _ANY_VECTOR.fullmatch(ctype)
@@ -85,14 +86,12 @@ def ctype_to_dtype(cl_type: str, mot_float_type: str = "float") -> numpy.dtype[A
 
 def dtype_to_ctype(dtype: DTypeLike) -> str:
     """The OpenCL C type of a dtype."""
-    dtype = numpy.dtype(dtype)
-    if dtype.names:
-        name = f"{_NAMES.get(dtype[0])}{len(dtype.names)}"
-        if is_built_in(name) and all(dtype[field] == dtype[0] for field in dtype.names):
-            return name
-    elif dtype.newbyteorder("=") in _NAMES:
-        return _NAMES[dtype.newbyteorder("=")]
-    raise ValueError(f"OpenCL C has no type for the dtype {dtype}")
+    given: numpy.dtype[Any] = numpy.dtype(dtype)
+    lanes = [given[field] for field in given.names or ()]
+    name = f"{_NAMES.get(lanes[0])}{len(lanes)}" if len(set(lanes)) == 1 else _NAMES.get(given.newbyteorder("="), "")
+    if not is_built_in(name):
+        raise ValueError(f"OpenCL C has no type for the dtype {given}")
+    return name
 
 
 def as_array(data: Any) -> Any:
@@ -134,7 +133,8 @@ def converted(data: Any, dtype: numpy.dtype[Any]) -> Any:
 def convert_data_to_dtype(data: Any, data_type: str, mot_float_type: str = "float") -> numpy.ndarray[Any, Any]:
     """A C-contiguous NumPy array of an OpenCL C type, copied only if need be. Vectors are packed from the last axis.
 
-    >>> braze.custom.mot.convert_data_to_dtype([[1, 2], [3, 4], [5, 6]], "float2")["y"].tolist()
+    >>> from braze.custom import mot
+    >>> mot.convert_data_to_dtype([[1, 2], [3, 4], [5, 6]], "float2")["y"].tolist()
     [2.0, 4.0, 6.0]
     """
     return converted(numpy.asarray(data), ctype_to_dtype(data_type, mot_float_type))
