@@ -103,8 +103,12 @@ static int thin_out(const bz_kernel *kernel, const bz_traffic *traffic, int64_t 
     const int64_t wanted = kernel->phased ? 128 : 256;
     const int64_t enough =
         kernel->phased ? points_at_once(traffic, wanted) : wanted / bz_max(traffic->streamed_bytes, 4);
+    /* Rows that come from the cache are limited by how many lines each load touches. */
+    const int64_t row_bytes = kernel->fold.folded * BZ_VECTOR_BYTES / variant->vector;
     const int64_t narrowest =
-        kernel->fold.folded <= 16 ? 1 : SECTOR_BYTES / bz_clamp(traffic->loaded_bytes, 1, 8) / variant->vector;
+        kernel->fold.folded > 16 ? SECTOR_BYTES / bz_clamp(traffic->loaded_bytes, 1, 8) / variant->vector
+        : traffic->streamed_bytes == 0 && variant->vector > 1 ? row_bytes / KNOB("BZ_ROW", SECTOR_BYTES)
+                                                              : 1;
     int share = 1;
     while (2 * share * variant->vector <= 8 && variant->width > bz_max(narrowest, 1) &&
            kernel->fold.kept * kernel->splits * variant->width > BUSY_THREADS &&
@@ -136,10 +140,10 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
     }
     const int64_t runs = bz_clamp(points_at_once(traffic, 2 * BYTES_IN_FLIGHT) / vector, variant->sets, 16);
     variant->unroll = kernel->phased || chain <= runs ? chain : runs;
+    /* The cache joins a thread's loads well enough, but not its stores, unless they are very few. */
     const int64_t across = (int64_t)variant->width * vector;
-    if (variant->rows && variant->unroll == chain && chain > 1 &&
-        across * bz_max(traffic->streamed_bytes, 4) < SECTOR_BYTES && (kernel->phased || KNOB("BZ_RED", 0)) &&
-        KNOB("BZ_STAGE", 1) && bz_can_stage(kernel, traffic))
+    if (variant->rows && kernel->phased && kernel->fold.folded > 4 &&
+        across * bz_max(traffic->streamed_bytes, 4) < SECTOR_BYTES && bz_can_stage(kernel, traffic))
         bz_stage(kernel, traffic, (int)(across * variant->height * chain), variant);
 }
 
@@ -147,6 +151,8 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
 static int scan_bytes(const bz_kernel *kernel, const bz_variant *variant)
 {
     const int itemsize = bz_scan_itemsize(kernel), usual = BZ_SCAN_TILE_BYTES / BZ_BLOCK;
+    if (KNOB("BZ_UB", 0))
+        return KNOB("BZ_UB", 0);
     if (itemsize < 8 || !variant->looks_back || kernel->scatters)
         return usual;
     return variant->rows ? 2 * usual : bz_scan_lines(kernel) * itemsize == BOARD_LINE_BYTES ? usual / 2 : usual;
@@ -156,9 +162,9 @@ static void shape_scan(const bz_kernel *kernel, const bz_traffic *traffic, bz_va
 {
     const int itemsize = bz_scan_itemsize(kernel), lines = bz_scan_lines(kernel);
     const int64_t extent = bz_pow2_ceil(kernel->span);
-    if (variant->rows && !kernel->scatters && extent > 2 && KNOB("BZ_STAGE", 1) && bz_can_stage(kernel, traffic)) {
+    if (variant->rows && !kernel->scatters && extent > 2 && bz_can_stage(kernel, traffic)) {
         bz_choose_vector(kernel, traffic, 1, variant);
-        variant->unroll = bz_min(extent, KNOB("BZ_SB", BYTES_IN_FLIGHT) / itemsize);
+        variant->unroll = bz_min(extent, BYTES_IN_FLIGHT / itemsize);
         variant->team = variant->width = extent / variant->unroll;
         variant->height = BZ_BLOCK / variant->width;
         bz_stage(kernel, traffic, BZ_BLOCK * variant->unroll, variant);
@@ -226,7 +232,7 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
         variant->team = variant->rows ? variant->width : variant->height;
     /* Left to itself, the compiler spends registers until too few threads fit to keep memory busy. */
     const bool lean = variant->unroll * variant->vector * traffic.loaded_bytes <= 128 && traffic.cost <= LEAN_COST;
-    variant->resident = (lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
+    variant->resident = KNOB("BZ_RES", lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
     variant->narrow = is_narrow(kernel);
     kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
     geometry->kept_blocks =

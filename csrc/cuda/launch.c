@@ -88,15 +88,14 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
                      .split_stride = kernel->split_stride,
                      .blocks = axis_of(geometry->variant.rows ? kernel->splits : geometry->kept_blocks),
                      .splits = (u32)kernel->splits,
-                     .lead = (u32)gpu->multiprocessors};
+                     .lead = (u32)KNOB("BZ_LEAD", gpu->multiprocessors)};
     if (bz_interpreter_submit(&gpu->device) < 0 ||
         (kernel->scans && kernel->splits > 1 && prepare_board(gpu, kernel, geometry, &extent) < 0))
         return -1;
     /* A kernel starts where the one before it ended, since that part of their arrays is still in the cache.
      * The blocks of a scan wait for each other, and so always go forwards. */
     if (bz_points(&kernel->fold) >= CACHED_POINTS)
-        extent.backwards = gpu->went_backwards =
-            !gpu->went_backwards && !geometry->variant.looks_back && KNOB("BZ_ZIG", 1);
+        extent.backwards = gpu->went_backwards = !gpu->went_backwards && !geometry->variant.looks_back;
     /* The layout of Arguments in tile.cuh, whose arrays have at least one element. */
     _Alignas(16) char arguments[MAX_ARGUMENT_BYTES];
     const size_t axes = bz_max(kernel->ndim, 1);
