@@ -205,6 +205,11 @@ def test_cuda_interface(key, on_cuda):
         {"strides": (2**62,)},
         {"stream": 0},
         {"mask": "anything"},
+        {"typestr": ">f8"},
+        {"typestr": "|O8"},
+        {"typestr": "<M8[s]"},
+        {"shape": (1,) * 65},
+        {"version": 4},
     ],
     ids=str,
 )

@@ -153,3 +153,16 @@ int bz_normalize_axis(int64_t axis, int ndim)
         PyErr_SetObject(bz_axis_error, error);
     return -1;
 }
+
+PyObject *bz_first_leaf(PyObject *object)
+{
+    for (int depth = 0; depth <= BZ_MAXDIMS; depth++) {
+        if (!(PyList_Check(object) || PyTuple_Check(object)) || PySequence_Fast_GET_SIZE(object) == 0)
+            return object;
+        object = PySequence_Fast_GET_ITEM(object, 0);
+    }
+    return BZ_RAISE(PyExc_ValueError,
+                    "setting an array element with a sequence. The requested array would exceed the maximum number of "
+                    "dimension of %d.",
+                    BZ_MAXDIMS);
+}

@@ -67,3 +67,7 @@ typedef struct {
 void bz_region_bounds(const bz_region *region, int64_t *low, int64_t *high);
 /* False only if two regions of one buffer surely share no byte. */
 bool bz_regions_may_overlap(const bz_region *a, const bz_region *b);
+
+/* The first item, borrowed, of nested lists and tuples. Refuses a list that starts with itself, over which NumPy
+ * may take for ever. */
+PyObject *bz_first_leaf(PyObject *object);

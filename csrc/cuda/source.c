@@ -35,12 +35,19 @@ static void open_block(writer *out, block_kind block)
     out->block = block;
 }
 
+/* As in NumPy, any byte but zero is true. A C++ bool may hold only 0 or 1. */
+static const char *loaded_type(bz_dtype dtype) { return stored_type(dtype == BZ_BOOL ? BZ_U8 : dtype); }
+
 static void write_value(writer *out, int index)
 {
     const bz_instruction *source = &out->kernel->instructions[index];
     const char *element = source->code == BZ_CONSTANT ? "" : source->outer ? "[ROWS ? 0 : v]" : "[u][v]";
-    const bool packed = source->code == BZ_LOAD && source->dtype == BZ_F16;
-    bz_write(&out->text, packed ? "unpack(x%d%s)" : "x%d%s", index, element);
+    const bz_dtype loaded = source->code == BZ_LOAD ? source->dtype : BZ_NO_DTYPE;
+    bz_write(&out->text,
+             loaded == BZ_F16    ? "unpack(x%d%s)"
+             : loaded == BZ_BOOL ? "bool(x%d%s)"
+                                 : "x%d%s",
+             index, element);
 }
 
 static void write_arguments(writer *out, const bz_instruction *instruction)
@@ -108,7 +115,7 @@ static void write_expression(writer *out, const bz_instruction *instruction)
         bz_write(&out->text, instruction->outer ? ", v)" : ", u, v)");
         return;
     case BZ_GATHER:
-        bz_write(&out->text, "tile.gather<%s>(", type);
+        bz_write(&out->text, "tile.gather<%s>(", loaded_type(instruction->dtype));
         write_operand(out, instruction->slot);
         bz_write(&out->text, ", u, v, ");
         break;
@@ -209,8 +216,10 @@ static void write_declaration(writer *out, int index)
                  instruction->slot);
     else if (instruction->code != BZ_SCATTER)
         bz_write(&out->text, "    %s x%d%s;\n",
-                 instruction->code == BZ_LOAD || instruction->code == BZ_STORE ? stored : type, index,
-                 instruction->outer ? "[RESULTS]" : "[U][V]");
+                 instruction->code == BZ_LOAD    ? loaded_type(instruction->dtype)
+                 : instruction->code == BZ_STORE ? stored
+                                                 : type,
+                 index, instruction->outer ? "[RESULTS]" : "[U][V]");
     if (instruction->code == BZ_REDUCE)
         bz_write(&out->text, "    %s lanes%d[SETS][V];\n    fill(lanes%d, constant<%s>(args.constants[%d]));\n", type,
                  index, index, stored, instruction->slot);

@@ -36,7 +36,9 @@ static int read_array(PyObject *object, bz_index *index, item *out)
     const bool on_device = bz_is_array(object), was_array = on_device || PyArray_Check(object);
     if (!was_array && PyIndex_Check(object) && !PyBool_Check(object) && !PyArray_IsScalar(object, Bool))
         return read_integer(object, out);
-    BZ_AUTO PyObject *array = on_device ? Py_NewRef(object) : PyArray_FROM_O(object);
+    BZ_AUTO PyObject *array = on_device                       ? Py_NewRef(object)
+                              : bz_first_leaf(object) == NULL ? NULL
+                                                              : PyArray_FROM_O(object);
     if (array != NULL && !was_array && PyArray_SIZE((PyArrayObject *)array) == 0)
         BZ_SET(array, PyArray_Cast((PyArrayObject *)array, NPY_INT64));
     if (array == NULL)

@@ -57,17 +57,6 @@ bz_array *bz_as_operand(PyObject *object, bz_device *device)
     return bz_convert(object, device, BZ_NO_DTYPE);
 }
 
-/* Lists of device arrays are joined on the device. Looking at the first leaf alone keeps other lists cheap. */
-static bool starts_with_array(PyObject *object)
-{
-    for (int depth = 0; depth < BZ_MAXDIMS; depth++) {
-        if (!(PyList_Check(object) || PyTuple_Check(object)) || PySequence_Fast_GET_SIZE(object) == 0)
-            break;
-        object = PySequence_Fast_GET_ITEM(object, 0);
-    }
-    return bz_is_array(object);
-}
-
 /* NumPy has just refused `object`, as it does one whose __array__ gives an array of ours. */
 static bz_array *from_array_method(PyObject *object)
 {
@@ -85,7 +74,11 @@ bz_array *bz_convert(PyObject *object, bz_device *device, bz_dtype dtype)
     if (bz_is_array(object))
         return BZ_NEWREF((bz_array *)object);
     PyArray_Descr *descr = dtype == BZ_NO_DTYPE ? NULL : bz_descr(dtype);
-    if (starts_with_array(object))
+    /* Lists of device arrays are joined on the device. Looking at the first leaf alone keeps other lists cheap. */
+    PyObject *leaf = bz_first_leaf(object);
+    if (leaf == NULL)
+        return NULL;
+    if (bz_is_array(leaf))
         return (bz_array *)bz_call_python("braze._nested", "join", "(OO)", object,
                                           descr == NULL ? Py_None : (PyObject *)descr);
     if (PyArray_Check(object) && !PyArray_CheckExact(object) && PyObject_HasAttrString(object, "_mask"))

@@ -194,7 +194,7 @@ static int describe(const dl_tensor *tensor, bz_foreign *foreign)
     return (foreign->device = device_at(tensor->device_type, tensor->device_id)) == NULL ? -1 : 0;
 }
 
-static bz_array *consume(PyObject *capsule, bool may_copy)
+static bz_array *consume(PyObject *capsule, const bz_device *device, bool may_copy)
 {
     const bool is_versioned = PyCapsule_IsValid(capsule, versioned_name);
     if (!is_versioned && !PyCapsule_IsValid(capsule, legacy_name))
@@ -208,6 +208,9 @@ static bz_array *consume(PyObject *capsule, bool may_copy)
     bz_foreign foreign = {.readonly = !is_versioned || versioned->flags & DL_READ_ONLY};
     if (describe(is_versioned ? &versioned->tensor : &((dl_legacy *)managed)->tensor, &foreign) < 0)
         return NULL;
+    if (foreign.device != device) /* and so it is not ordered with the stream that was named */
+        return BZ_RAISE(PyExc_BufferError, "__dlpack__ gave a tensor on %s, but %s was expected", foreign.device->name,
+                        device->name);
     BZ_AUTO PyObject *owner = PyCapsule_New(managed, name, destroy_capsule);
     if (owner == NULL)
         return NULL;
@@ -247,7 +250,7 @@ static bz_array *imported(PyObject *object, bool names_device, PyObject *copy)
         device = bz_device_named("cpu");
     }
     BZ_AUTO PyObject *capsule = device == NULL ? NULL : request(method, device, to_host, copy);
-    return capsule == NULL ? NULL : consume(capsule, copy != Py_False);
+    return capsule == NULL ? NULL : consume(capsule, device, copy != Py_False);
 }
 
 bz_array *bz_from_dlpack(PyObject *object) { return imported(object, false, Py_None); }

@@ -54,9 +54,14 @@ static int find_bounds(const bz_foreign *foreign, int64_t *low, int64_t *high)
         return BZ_FAIL(PyExc_ValueError, "an array at %p with that shape and those strides cannot exist",
                        (void *)foreign->data);
     /* A kernel that touches a bad address would end all use of the GPU. */
-    if (foreign->device->ordinal >= 0 &&
-        (bz_gpu_holding(foreign->data + *low) == NULL || bz_gpu_holding(foreign->data + *high - 1) == NULL))
-        return -1;
+    const int64_t ends[] = {*low, *high - 1};
+    for (int i = 0; i < 2 && foreign->device->ordinal >= 0; i++) {
+        const bz_device *holder = bz_gpu_holding(foreign->data + ends[i]);
+        if (holder != foreign->device)
+            return holder == NULL ? -1
+                                  : BZ_FAIL(PyExc_ValueError, "an array of %s has memory on %s", foreign->device->name,
+                                            holder->name);
+    }
     return 0;
 }
 
@@ -123,6 +128,20 @@ static PyObject *get_interface(PyObject *self, void *unused)
                          PyLong_FromVoidPtr(bz_stream_of(device)));
 }
 
+/* NumPy cannot read a GPU's memory either, so a type that devices lack must not send the call there. */
+static int read_type(PyObject *typestr, bz_dtype *dtype)
+{
+    if (bz_parse_dtype(typestr, dtype) == 0)
+        return 0;
+    if (!PyErr_ExceptionMatches(bz_unsupported))
+        return -1;
+    PyErr_Clear();
+    return BZ_FAIL(PyExc_ValueError,
+                   "__cuda_array_interface__ has the typestr %R; devices hold only numbers of the usual sizes, in "
+                   "native byte order",
+                   typestr);
+}
+
 static int read_interface(PyObject *interface, bz_foreign *foreign, int64_t *stream)
 {
     if (!PyDict_Check(interface))
@@ -134,6 +153,12 @@ static int read_interface(PyObject *interface, bz_foreign *foreign, int64_t *str
     FIELD(strides);
     FIELD(mask);
     FIELD(stream);
+    FIELD(version);
+    int64_t version = 0;
+    if (bz_parse_integer(version_field, &version) < 0)
+        return -1;
+    if (version > 3)
+        return BZ_FAIL(PyExc_ValueError, "braze reads __cuda_array_interface__ up to version 3, not %R", version_field);
     if (!bz_given(shape_field) || !bz_given(typestr_field) || !bz_given(data_field) || !PyTuple_Check(data_field) ||
         PyTuple_GET_SIZE(data_field) != 2)
         return BZ_FAIL(PyExc_ValueError,
@@ -146,7 +171,7 @@ static int read_interface(PyObject *interface, bz_foreign *foreign, int64_t *str
     foreign->has_strides = bz_given(strides_field);
     foreign->data = PyLong_AsVoidPtr(PyTuple_GET_ITEM(data_field, 0));
     if (PyErr_Occurred() || bz_parse_flag(PyTuple_GET_ITEM(data_field, 1), &foreign->readonly) < 0 ||
-        bz_parse_shape(shape_field, &foreign->shape) < 0 || bz_parse_dtype(typestr_field, &foreign->dtype) < 0 ||
+        bz_parse_shape(shape_field, &foreign->shape) < 0 || read_type(typestr_field, &foreign->dtype) < 0 ||
         bz_parse_integer(stream_field, stream) < 0 ||
         (foreign->has_strides && bz_parse_shape(strides_field, &strides) < 0))
         return -1;

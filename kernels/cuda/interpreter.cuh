@@ -102,6 +102,8 @@ inline Value load(const char *at, Instruction op)
     if (op.lane == LANE_C64)
         return boxed(*(c64 *)at);
     const u64 bits = op.log_bytes == 2 ? *(u32 *)at : op.log_bytes == 1 ? *(u16 *)at : *(u8 *)at;
+    if (op.lane == LANE_BOOL)
+        return boxed(bits != 0);
     return is_half(op) ? boxed(half_to_float(bits)) : narrowed({bits, 0}, op);
 }
 

@@ -10,7 +10,8 @@
 
 // Narrow integers add in 32 bits, which wraps to the same result.
 typedef Either<is_same<T, u8> || is_same<T, u16> || is_same<T, bool>, u32, ValueOf<T>> Sum;
-typedef Vector<T, 1> Element; // aligned as a whole, even if complex
+// Aligned as a whole, even if complex. Any byte but zero is true.
+typedef Vector<Either<is_same<T, bool>, u8, T>, 1> Element;
 
 template <class S> inline S add_product(S sum, S x, S y)
 {
@@ -19,7 +20,7 @@ template <class S> inline S add_product(S sum, S x, S y)
     else if constexpr (is_real<S>)
         return fma(x, y, sum);
     else if constexpr (is_same<T, bool>)
-        return sum | (x & y);
+        return sum | (x != 0 && y != 0);
     else
         return sum + x * y;
 }

@@ -25,6 +25,13 @@ def _refuse_ragged(shapes: set[Any]) -> None:
 
 def join(items: Any, dtype: numpy.dtype | None) -> _core.ndarray:
     """`asarray(items, dtype)` for items that hold a device array. Everything on the host goes up in one transfer."""
+    try:
+        return _join(items, dtype)
+    except RecursionError:
+        raise ValueError("setting an array element with a sequence that contains itself") from None
+
+
+def _join(items: Any, dtype: numpy.dtype | None) -> _core.ndarray:
     outer = [len(items)]
     while all(isinstance(item, _SEQUENCES) for item in items):
         _refuse_ragged({len(item) for item in items})
@@ -36,7 +43,7 @@ def join(items: Any, dtype: numpy.dtype | None) -> _core.ndarray:
         if isinstance(item, array_base):
             parts[row] = item
         elif _holds_array(item):
-            parts[row] = join(item, dtype)
+            parts[row] = _join(item, dtype)
         else:
             host_rows.append(row)
     shapes, types = {part.shape for part in parts.values()}, [part.dtype for part in parts.values()]
