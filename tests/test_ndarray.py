@@ -210,3 +210,9 @@ def test_subclass():
     assert repr(tagged) == "Tagged([0, 1, 2])"
     assert (tagged + 1).tolist() == [1, 2, 3]
     assert braze.ndarray[tuple[int], numpy.dtype].__origin__ is braze.ndarray
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float16", "float64", "complex64"])
+def test_a_scalar_is_the_kind_of_number_that_numpys_is(dtype):
+    kinds = numbers.Integral, numbers.Rational, numbers.Real, numbers.Complex
+    check(lambda xp: [isinstance(xp.ones(1, dtype)[0], kind) for kind in kinds])

@@ -93,6 +93,19 @@ static Py_hash_t hash(PyObject *self)
     return value == NULL ? -1 : PyObject_Hash(value);
 }
 
+/* One type serves every dtype, but isinstance also asks for __class__. These two, which have no instances, are
+ * registered as numbers.Integral and numbers.Real. */
+static PyTypeObject *integer_class, *real_class;
+
+static PyObject *get_class(PyObject *self, void *unused)
+{
+    (void)unused;
+    const bz_dtype dtype = ((bz_array *)self)->dtype;
+    return Py_NewRef(bz_is_integer(dtype) ? integer_class : bz_kind(dtype) == 'f' ? real_class : bz_scalar_type);
+}
+
+static PyGetSetDef scalar_attributes[] = {{"__class__", get_class, NULL, NULL, NULL}, {0}};
+
 static PyMemberDef members[] = {
     {"__weaklistoffset__", T_PYSSIZET, offsetof(bz_array, weak_references), READONLY, NULL},
     {0},
@@ -127,6 +140,7 @@ static const PyType_Slot scalar_slots[] = {
                 ">>> total = braze.arange(4.0).sum()\n>>> f'{total:.1f}'\n'6.0'"},
     {Py_tp_dealloc, bz_array_dealloc},
     {Py_tp_hash, hash},
+    {Py_tp_getset, scalar_attributes},
     {Py_tp_richcompare, bz_compare},
     {0},
 };
@@ -143,6 +157,12 @@ static PyTypeObject *add_type(PyObject *module, const char *name, unsigned flags
                        bz_array_base_type);
 }
 
+static PyTypeObject *add_scalar_class(PyObject *module, const char *name)
+{
+    const unsigned flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION;
+    return bz_add_type(module, &(PyType_Spec){name, sizeof(bz_array), 0, flags, (PyType_Slot[]){{0}}}, bz_scalar_type);
+}
+
 int bz_add_array_types(PyObject *module)
 {
     const unsigned abstract = Py_TPFLAGS_DISALLOW_INSTANTIATION;
@@ -154,6 +174,8 @@ int bz_add_array_types(PyObject *module)
         add_type(module, "braze.ndarray", Py_TPFLAGS_BASETYPE | Py_TPFLAGS_SEQUENCE, ndarray_slots, bz_in_place_slots);
     if (bz_ndarray_type == NULL)
         return -1;
-    bz_scalar_type = add_type(module, "braze.scalar", abstract, scalar_slots, NULL);
-    return bz_scalar_type == NULL ? -1 : 0;
+    bz_scalar_type = add_type(module, "braze.scalar", Py_TPFLAGS_BASETYPE | abstract, scalar_slots, NULL);
+    if (bz_scalar_type == NULL || (integer_class = add_scalar_class(module, "braze._core.integer_scalar")) == NULL)
+        return -1;
+    return (real_class = add_scalar_class(module, "braze._core.real_scalar")) == NULL ? -1 : 0;
 }

@@ -179,7 +179,7 @@ int bz_parse_out(PyObject *object, bz_array **out)
     if (object != NULL && PyTuple_Check(object) && PyTuple_GET_SIZE(object) == 1)
         object = PyTuple_GET_ITEM(object, 0);
     *out = NULL;
-    if (!bz_given(object) || object == Py_Ellipsis)
+    if (object == NULL || object == Py_None || object == Py_Ellipsis)
         return 0;
     if (PyArray_Check(object) || bz_takes_over(object))
         return BZ_FAIL(bz_unsupported, "`out` is a %s", Py_TYPE(object)->tp_name);

@@ -56,16 +56,17 @@ static PyObject *with_ndim(bz_array *a, int64_t ndim)
 static int parse_copy(PyObject *object, copy_rule *rule)
 {
     bool copies = true;
-    if (object != NULL && PyUnicode_Check(object))
+    if (object == NULL)
+        return 0;
+    if (PyUnicode_Check(object))
         return BZ_FAIL(PyExc_ValueError, "strings are not allowed for 'copy' keyword. Use True/False/None instead.");
-    /* The one member of NumPy's enumeration that has no truth value. */
-    BZ_AUTO PyObject *modes = !bz_given(object) || PyBool_Check(object) ? NULL : bz_import("numpy", "_CopyMode");
+    /* NumPy's enumeration has one member with no truth value. */
+    BZ_AUTO PyObject *modes = object == Py_None || PyBool_Check(object) ? NULL : bz_import("numpy", "_CopyMode");
     BZ_AUTO PyObject *if_needed = modes == NULL ? NULL : PyObject_GetAttrString(modes, "IF_NEEDED");
-    if (object != NULL && object == if_needed)
-        object = Py_None;
-    if (PyErr_Occurred() || bz_parse_flag(object, &copies) < 0)
+    const bool is_open = object == Py_None || object == if_needed;
+    if (PyErr_Occurred() || (!is_open && bz_parse_flag(object, &copies) < 0))
         return -1;
-    *rule = object == NULL ? *rule : object == Py_None ? IF_NEEDED : copies ? ALWAYS : NEVER;
+    *rule = is_open ? IF_NEEDED : copies ? ALWAYS : NEVER;
     return 0;
 }
 

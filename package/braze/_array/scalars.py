@@ -8,8 +8,9 @@ from braze import _core
 from braze._array.extend import extends
 from braze._core import host_scalar, scalar
 
-# One class serves every dtype, so this is the narrowest claim that always holds.
 numbers.Complex.register(scalar)
+numbers.Real.register(_core.real_scalar)
+numbers.Integral.register(_core.integer_scalar)
 
 
 @extends(scalar)

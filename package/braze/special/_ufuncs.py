@@ -1,12 +1,15 @@
 """SciPy's ufuncs, each with the file in kernels/cuda/special that computes it on a GPU."""
 
+import inspect as _inspect
+
 import scipy.special as _scipy
 
 from braze import _core
 
 
 def _adopt(name: str, family: str) -> _core.ufunc:
-    ufunc = _core.adopt_ufunc(getattr(_scipy, name), name, f'#include "cuda/special/{family}.cuh"')
+    original = _inspect.unwrap(getattr(_scipy, name))  # SCIPY_ARRAY_API=1 puts a function around it
+    ufunc = _core.adopt_ufunc(original, name, f'#include "cuda/special/{family}.cuh"')
     ufunc.__module__ = "braze.special"  # where pickle finds it
     return ufunc
 
