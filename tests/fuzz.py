@@ -1,4 +1,4 @@
-"""Checks random programs on the default device until enough different ones have passed."""
+"""Checks random programs on the default device until enough different ones have passed, or Ctrl-C."""
 
 import argparse
 import random
@@ -24,12 +24,14 @@ def main():
         emulator.install()
     print(f"seed {options.seed} on {braze.empty(0).device}", flush=True)
     seeds, passed, start = random.Random(options.seed), set(), time.monotonic()
-    while len(passed) < options.programs:
-        for shapes, count in BATCHES:
-            count *= 1 if options.compiled else min(2 + len(passed) // 100, 50)
-            search = programs.search(shapes, count, options.compiled, lambda text: passed.add(hash(text)))
-            hypothesis.seed(seeds.getrandbits(64))(search)()
-            print(f"{len(passed)} different programs passed in {time.monotonic() - start:.0f} s", flush=True)
+    try:
+        while len(passed) < options.programs:
+            for shapes, share in BATCHES:
+                count = share * (1 if options.compiled else min(5 + len(passed) // 100, 50))
+                search = programs.search(shapes, count, options.compiled, lambda text: passed.add(hash(text)))
+                hypothesis.seed(seeds.getrandbits(64))(search)()
+    finally:
+        print(f"{len(passed)} different programs passed in {time.monotonic() - start:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

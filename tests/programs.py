@@ -46,6 +46,11 @@ def bits_of(array):
     return host.shape, host.dtype, host.tobytes()
 
 
+def values_of(seen):
+    """The same for NumPy, whose maximum of two zeros has either sign."""
+    return [(shape, dtype, (numpy.frombuffer(bits, dtype) + dtype.type(0)).tobytes()) for shape, dtype, bits in seen]
+
+
 def namespace(np):
     """What a program can use. NumPy itself misses some overlaps in assignments, so it gets those sources `apart`."""
     seen = []
@@ -312,6 +317,18 @@ class Writer:
         elif self.converts(values, a.dtype):
             self.run(f"{text}[{key}] = apart({values})", name)
 
+    def elements(self):
+        """A stretch of a loop over single numbers, some of which the host can tell without asking."""
+        draw, name = self.draw, self.name()
+        text, a = self.some(name=name, writable=True)
+        for _ in range(draw.randrange(2, 9)):
+            first, second, third = (f"{text}[{tuple(draw.randrange(min(n, 3)) for n in a.shape)}]" for _ in range(3))
+            formula = f"{self.exact_op(EXACT_BINARY, first)}({first}, {draw.choice([second, '2'])})"
+            if draw.random() < 0.6:
+                self.run(f"see({draw.choice([first, formula])}.item())")
+            else:
+                self.run(f"{third} = {first if a.dtype.kind == 'b' else f'{first} - {second}'}", name)
+
     def read(self):
         self.run(self.draw.choice([f"see({self.view()})", f"see({self.fitting(())})", "synchronize()"]))
 
@@ -320,7 +337,7 @@ class Writer:
         *[write] * 11,
         *[reduce] * 6,
         *[unary, rounded, scan, normalize, product] * 3,
-        *[select, convert, alias, gather, scatter, create, read] * 2,
+        *[select, convert, alias, gather, scatter, create, read, elements] * 2,
         *[export, join, order],
     )
 
@@ -385,6 +402,7 @@ def check_program(recipe, shapes, compiles=False):
                 writer.add(recipe[0] << 32 | seed)
             for name in writer.names:
                 writer.run(f"see({name})")
+            assert values_of(writer.ours["seen"]) == values_of(writer.theirs["seen"])
             text = "\n".join(writer.lines)
             code = compile(text, "<program>", "exec")
             for mode in modes:

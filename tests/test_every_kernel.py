@@ -5,6 +5,7 @@ import re
 import numpy
 import pytest
 from oracle import check, sample
+from test_mot import totals
 
 from braze import _core
 
@@ -29,6 +30,11 @@ def scatter(xp, a):
 
 def well_posed(xp, a):
     return a + 9 * xp.eye(a.shape[-1])
+
+
+def rebuilt_from_eigenvectors(xp, a):
+    values, vectors = xp.linalg.eigh(a)
+    return vectors * values @ vectors.T
 
 
 # For each kernel: a shape, a dtype, and a formula that takes one route through it.
@@ -60,6 +66,13 @@ CASES = {
         ((5, 37, 37), "float64", lambda xp, a: (xp.linalg.inv(well_posed(xp, a)), abs(xp.linalg.qr(a, "r")))),
         ((5, 37, 37), "float64", lambda xp, a: xp.linalg.cholesky(well_posed(xp, (a + a.mT) / 9))),
     ],
+    "factor_panel exchange_rows trace_rows": [
+        ((201, 201), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a / 9)))
+    ],
+    "tridiagonalize gather_poles find_roots place_roots form_vectors": [
+        ((99, 99), "float64", rebuilt_from_eigenvectors)
+    ],
+    "mot_entry": [((67, 77), "int64", lambda xp, a: a.sum(1) if xp is numpy else xp.asarray(totals(a, True)) // 1000)],
     "jacobi": [
         ((67, 3, 3), "float64", lambda xp, a: xp.linalg.svd(a)[1]),
         ((5, 21, 21), "float64", lambda xp, a: (xp.linalg.svd(a)[1], xp.linalg.eigh(a)[0])),

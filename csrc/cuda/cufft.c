@@ -1,12 +1,13 @@
 #include "cuda/cufft.h"
 
 #include "core/errors.h"
+#include "core/shape.h"
 #include "cuda/streams.h"
 
 enum { MAX_PLANS = 64 };
 
 /* cufftResult */
-enum { ALLOC_FAILED = 2, INTERNAL_ERROR = 5, INVALID_SIZE = 8 };
+enum { ALLOC_FAILED = 2, INTERNAL_ERROR = 5 };
 
 typedef struct {
     bz_cufft_job job;
@@ -35,9 +36,8 @@ static int check(int status, const char *routine)
 {
     if (status == 0)
         return 0;
-    return BZ_FAIL(status == ALLOC_FAILED ? PyExc_MemoryError : bz_cuda_error, "%s failed with cuFFT status %d%s",
-                   routine, status,
-                   status == INVALID_SIZE ? ": beyond 2**31 points, a length needs prime factors below 128" : "");
+    return BZ_FAIL(status == ALLOC_FAILED ? PyExc_MemoryError : bz_cuda_error, "%s failed with cuFFT status %d",
+                   routine, status);
 }
 
 /* Returns cuFFT's status. */
@@ -81,6 +81,12 @@ static int add_plan(bz_gpu *gpu, plan_cache *cache, const bz_cufft_job *job)
         bz_empty_caches(&gpu->device);
         status = create(&made);
     }
+    const int64_t points = bz_product(job->rank, (const int64_t *)job->lengths);
+    if (status != 0 && status != ALLOC_FAILED && points > INT32_MAX)
+        return BZ_FAIL(bz_cuda_error,
+                       "cuFFT cannot transform %lld points (status %d): from 2**31 on, lengths need prime factors "
+                       "below 128, and the last of real data must be even",
+                       (long long)points, status);
     if (check(status, "cufftMakePlanMany64") < 0)
         return -1;
     cache->plans[cache->count] = made;

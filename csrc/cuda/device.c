@@ -7,6 +7,7 @@
 #include "cuda/cufft.h"
 #include "cuda/interpreter.h"
 #include "cuda/launch.h"
+#include "cuda/order.h"
 
 enum { MAILBOX_BYTES = 16 << 10 };
 
@@ -24,12 +25,17 @@ static int activate(bz_device *device)
     return BZ_DRIVER(cuCtxSetCurrent, bz_gpu_of(device)->context);
 }
 
+/* Kernels load aligned vectors whole, so the last of them is part of the block, and has a value. */
 static void *allocate(bz_device *device, size_t nbytes)
 {
-    (void)device;
-    void *data = NULL;
-    const int status = bz_driver.cuMemAlloc(&data, nbytes);
-    return status == BZ_CUDA_OUT_OF_MEMORY || bz_driver_check(status, "cuMemAlloc") < 0 ? NULL : data;
+    char *data = NULL;
+    const size_t padding = -nbytes % BZ_VECTOR_BYTES;
+    const int status = bz_driver.cuMemAlloc((void **)&data, nbytes + padding);
+    if (status == BZ_CUDA_OUT_OF_MEMORY || bz_driver_check(status, "cuMemAlloc") < 0)
+        return NULL;
+    if (padding > 0)
+        bz_driver.cuMemsetD8Async(data + nbytes, 0, padding, bz_gpu_of(device)->stream);
+    return data;
 }
 
 /* May run without the lock, in the middle of another device's work, so it leaves the context as it was. */
