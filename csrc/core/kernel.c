@@ -16,6 +16,14 @@ bz_fold bz_fold_in_order(int ndim, const int64_t *dims, const int *order, bz_axe
     return fold;
 }
 
+bool bz_reduces_in_order(const bz_kernel *kernel)
+{
+    for (int i = 0; i < kernel->instruction_count && kernel->reductions == 1; i++)
+        if (kernel->instructions[i].code == BZ_REDUCE)
+            return bz_is_custom(kernel->instructions[i].loop);
+    return false;
+}
+
 void bz_kernel_init(bz_kernel *kernel, int ndim, const int64_t *dims)
 {
     kernel->ndim = ndim;

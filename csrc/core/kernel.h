@@ -10,13 +10,13 @@
 
 typedef enum {
     BZ_LOAD,     /* operands[slot] */
-    BZ_COUNT,    /* the offset of operands[slot], which has no memory */
+    BZ_COUNT,    /* the address of operands[slot], or its offset if it has no memory */
     BZ_CONSTANT, /* constants[slot] */
     BZ_CAST,     /* args[0] */
     BZ_APPLY,    /* loop(args...) */
     BZ_SELECT,   /* args[0] ? args[1] : args[2] */
     BZ_GATHER,   /* operands[slot], args[0] bytes further on */
-    BZ_REDUCE,   /* args[0] by loop, whose identity is constants[slot]; the result is outer */
+    BZ_REDUCE,   /* args[0] by loop, whose identity, if any, is constants[slot]; the result is outer */
     BZ_SCAN,     /* args[0] by loop; with none, its Fourier transform */
     BZ_STORE,    /* args[0] to operands[slot] */
     BZ_SCATTER,  /* if args[2], args[1] to operands[slot], args[0] bytes on; combined by loop if there is one */
@@ -47,11 +47,11 @@ bz_fold bz_fold_in_order(int ndim, const int64_t *dims, const int *order, bz_axe
 /* A reduction in two stages rehearses the second, so that it cannot fail once the first has run. */
 typedef enum { BZ_PERFORM, BZ_REHEARSE, BZ_PERFORM_REHEARSED } bz_occasion;
 
-#define BZ_MAX_RECORDS 64
+#define BZ_MAX_RECORDS 64 /* one with more than the usual inputs counts as several */
 #define BZ_MAX_FOLDS 4
 #define BZ_MAX_ARGUMENT_BYTES 3584
-#define BZ_MAX_INSTRUCTIONS (BZ_MAX_RECORDS * (2 * BZ_MAX_INPUTS + 3))
-#define BZ_MAX_OPERANDS (BZ_MAX_RECORDS * (BZ_MAX_INPUTS + 1))
+#define BZ_MAX_INSTRUCTIONS (BZ_MAX_RECORDS * (2 * BZ_USUAL_INPUTS + 3))
+#define BZ_MAX_OPERANDS (BZ_MAX_RECORDS * (BZ_USUAL_INPUTS + 1))
 
 typedef struct bz_kernel {
     int ndim, kept_ndim; /* the kept axes come first, each kind from the slowest to the fastest */
@@ -79,6 +79,9 @@ static inline char *bz_operand_data(const bz_operand *operand)
 }
 
 static inline bool bz_has_result(const bz_instruction *instruction) { return instruction->code < BZ_STORE; }
+
+/* True if the kernel's reduction, which is then its only one, is by a user's function. */
+bool bz_reduces_in_order(const bz_kernel *kernel);
 
 /* Starts an empty kernel over a space. */
 void bz_kernel_init(bz_kernel *kernel, int ndim, const int64_t *dims);

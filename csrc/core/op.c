@@ -9,8 +9,8 @@
 
 #include "shared/primitives.h"
 
-#define UFUNC_ROW(id, name, flags) {#name, flags, 0, 0, NULL, 0, 0, NULL},
-#define PRIMITIVE_ROW(id, name, flags, inputs, ...) {#name, flags, inputs, 1, NULL, 0, 0, NULL},
+#define UFUNC_ROW(id, name, flags) {#name, flags, 0, 0, NULL, 0, 0, NULL, 0},
+#define PRIMITIVE_ROW(id, name, flags, inputs, ...) {#name, flags, inputs, 1, NULL, 0, 0, NULL, 0},
 static const bz_op_info built_in_ops[] = {BZ_UFUNC_OPS(UFUNC_ROW) BZ_PRIMITIVE_OPS(PRIMITIVE_ROW)};
 
 bz_op_info bz_ops[BZ_MAX_OPS];
@@ -49,7 +49,7 @@ typedef c128 type_C128;
 BZ_PRIMITIVE_OPS(PRIMITIVE_LOOP)
 
 #define PRIMITIVE_SIGNATURE(id, name, flags, inputs, result, first, second) \
-    {BZ_##id, {BZ_##first, BZ_##second, BZ_##second}, BZ_##result, loop_##name, NULL},
+    {.op = BZ_##id, .in = {BZ_##first, BZ_##second, BZ_##second}, .out = BZ_##result, .host = loop_##name},
 static const bz_loop primitive_loops[] = {BZ_PRIMITIVE_OPS(PRIMITIVE_SIGNATURE)};
 
 static int add_loop(const bz_loop *loop)
@@ -72,9 +72,10 @@ static int add_ufunc_loops(bz_op op)
     for (int i = 0; i < ufunc->ntypes; i++) {
         const char *numbers = ufunc->types + (ptrdiff_t)i * ufunc->nargs;
         const bz_dtype out = bz_dtype_of_number(numbers[ufunc->nin + !!(info->flags & BZ_SECOND)]);
-        bz_loop loop = {op, {0}, out, ufunc->functions[i], ufunc->data ? ufunc->data[i] : NULL};
+        bz_loop loop = {
+            .op = op, .out = out, .host = ufunc->functions[i], .extra = ufunc->data ? ufunc->data[i] : NULL};
         bool usable = out != BZ_NO_DTYPE && loop.host != NULL;
-        for (int j = 0; j < BZ_MAX_INPUTS; j++) {
+        for (int j = 0; j < bz_max(ufunc->nin, BZ_USUAL_INPUTS); j++) {
             loop.in[j] = bz_dtype_of_number(numbers[bz_min(j, ufunc->nin - 1)]);
             usable &= loop.in[j] != BZ_NO_DTYPE;
         }
@@ -99,6 +100,13 @@ int bz_ops_init(void)
     return 0;
 }
 
+static int require_room(int ops)
+{
+    return op_count + ops <= BZ_MAX_OPS
+               ? 0
+               : BZ_FAIL(PyExc_RuntimeError, "a process can have at most %d ufuncs", BZ_MAX_OPS);
+}
+
 int bz_adopt_ufunc(PyObject *ufunc, PyObject *name, PyObject *source)
 {
     const PyUFuncObject *facts = (const PyUFuncObject *)ufunc;
@@ -106,8 +114,8 @@ int bz_adopt_ufunc(PyObject *ufunc, PyObject *name, PyObject *source)
         facts->nin > BZ_MAX_INPUTS || facts->nout > 2)
         return BZ_FAIL(PyExc_TypeError, "%R is no elementwise NumPy ufunc of at most %d inputs and 2 outputs", ufunc,
                        BZ_MAX_INPUTS);
-    if (op_count + facts->nout > BZ_MAX_OPS)
-        return BZ_FAIL(PyExc_RuntimeError, "a process can have at most %d ufuncs", BZ_MAX_OPS);
+    if (require_room(facts->nout) < 0)
+        return -1;
     bz_op_info info = {.name = PyUnicode_AsUTF8(name), .flags = BZ_HEAVY, .ufunc = ufunc};
     if (info.name == NULL || (info.source = PyUnicode_AsUTF8(source)) == NULL)
         return -1;
@@ -121,6 +129,36 @@ int bz_adopt_ufunc(PyObject *ufunc, PyObject *name, PyObject *source)
             return -1;
     }
     return first;
+}
+
+int bz_define_op(PyObject *facts)
+{
+    BZ_AUTO PyObject *row = PyObject_GetAttrString(facts, "row");
+    bz_op_info info = {.outputs = 1, .ufunc = facts};
+    bz_loop loop = {.op = BZ_ADD};
+    const char *types; /* NumPy's numbers for the inputs and the output of each loop */
+    Py_ssize_t length;
+    int heavy;
+    if (row == NULL ||
+        !PyArg_ParseTuple(row, "sipIIy#", &info.name, &info.inputs, &heavy, &info.generic, &loop.pointers, &types,
+                          &length) ||
+        require_room(1) < 0)
+        return -1;
+    if (info.inputs < 1 || info.inputs > BZ_MAX_INPUTS)
+        return BZ_FAIL(PyExc_ValueError, "a ufunc has 1 to %d inputs, not %d", BZ_MAX_INPUTS, info.inputs);
+    info.flags = BZ_CUSTOM | (heavy ? BZ_HEAVY : 0);
+    Py_INCREF(facts);
+    Py_INCREF(row);
+    loop.op = op_count++;
+    bz_ops[loop.op] = info;
+    for (; length > info.inputs; length -= info.inputs + 1) {
+        for (int j = 0; j < info.inputs; j++)
+            loop.in[j] = bz_dtype_of_number(*types++);
+        loop.out = bz_dtype_of_number(*types++);
+        if (add_loop(&loop) < 0)
+            return -1;
+    }
+    return (int)loop.op;
 }
 
 int bz_find_loop(bz_op op, const bz_dtype *types)
@@ -139,6 +177,21 @@ static PyObject *type_object(bz_dtype dtype)
     if (dtype == BZ_NO_DTYPE)
         return Py_None;
     return bz_is_weak(dtype) ? (PyObject *)weak[dtype - BZ_WEAK_INT] : (PyObject *)bz_descr(dtype);
+}
+
+/* A custom op has one loop, or one for each dtype as T. float16 shares that of float32. */
+static int custom_loop(const bz_op_info *info, bz_dtype dtype)
+{
+    return info->first_loop + (info->loop_count == 1 ? 0 : dtype - (dtype > BZ_F16));
+}
+
+static int resolve_custom_loop(const bz_op_info *info, const bz_dtype *types)
+{
+    bz_dtype common = BZ_NO_DTYPE;
+    for (int i = 0; i < info->inputs; i++)
+        if (info->generic >> i & 1)
+            common = common == BZ_NO_DTYPE ? types[i] : bz_promote(common, types[i]);
+    return custom_loop(info, common == BZ_NO_DTYPE ? BZ_F64 : bz_strong_dtype(common));
 }
 
 int bz_resolve_loop_with(bz_op op, const bz_dtype *types, const bz_dtype *outs, PyObject *keywords)
@@ -164,7 +217,11 @@ int bz_resolve_loop_with(bz_op op, const bz_dtype *types, const bz_dtype *outs, 
         if (chosen[i] == BZ_NO_DTYPE && info->flags & BZ_COMPARES && types[i] == BZ_WEAK_INT)
             chosen[i] = bz_promote(types[0], types[1]);
     }
-    const int loop = bz_find_loop(op, chosen);
+    int loop = bz_find_loop(op, chosen);
+    /* Where only its result has the type T, a custom op's loops all take the same operands. */
+    if (info->flags & BZ_CUSTOM && info->generic == 0)
+        loop =
+            custom_loop(info, bz_dtype_of_number(((PyArray_Descr *)PyTuple_GET_ITEM(found, info->inputs))->type_num));
     return loop ? loop : BZ_FAIL(bz_unsupported, "%s has no device loop for %S", info->name, found);
 }
 
@@ -173,6 +230,10 @@ int bz_resolve_loop(bz_op op, const bz_dtype *types)
     const bz_op_info *info = &bz_ops[op];
     if (info->ufunc == NULL)
         return info->first_loop;
+    if (info->flags & BZ_CUSTOM)
+        return resolve_custom_loop(info, types);
+    if (info->inputs > BZ_USUAL_INPUTS)
+        return bz_resolve_loop_with(op, types, NULL, NULL);
     if (info->inputs > 2) {
         const bz_dtype common = bz_strong_dtype(bz_promote(bz_promote(types[0], types[1]), types[2]));
         const int loop = bz_find_loop(op, (bz_dtype[]){common, common, common});

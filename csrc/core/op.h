@@ -11,6 +11,7 @@ enum {
     BZ_COMPARES = 4,   /* accepts a Python int that the other operand's type cannot hold */
     BZ_KNOWS_HALF = 8, /* float16 is not float32 rounded: CUDA has op_<name>_half */
     BZ_SECOND = 16,    /* the second output of its ufunc; the row before is the first */
+    BZ_CUSTOM = 32,    /* a user's function: it has no identity, and reduces and scans in the order of its operands */
 };
 
 /* X(id, ufunc name, flags) */
@@ -135,14 +136,16 @@ enum {
 #define BZ_OP_ID(id, ...) BZ_##id,
 typedef enum { BZ_UFUNC_OPS(BZ_OP_ID) BZ_PRIMITIVE_OPS(BZ_OP_ID) BZ_OP_COUNT } bz_op;
 
-#define BZ_MAX_INPUTS 3
+#define BZ_MAX_INPUTS 16
+#define BZ_USUAL_INPUTS 3 /* the most that a built-in op has; records and kernels are sized for this */
 
 typedef struct {
     const char *name;
     int flags, inputs, outputs;
-    PyObject *ufunc; /* NumPy's; NULL for a primitive */
+    PyObject *ufunc; /* NumPy's, or for a custom op its like; NULL for a primitive */
     int first_loop, loop_count;
     const char *source; /* of an adopted op: the CUDA that defines it; NULL for the rest */
+    unsigned generic;   /* of a custom op: a bit for each input whose type is T */
 } bz_op_info;
 
 typedef void bz_inner_loop(char **data, const npy_intp *count, const npy_intp *strides, void *extra);
@@ -153,6 +156,10 @@ typedef struct {
     bz_dtype in[BZ_MAX_INPUTS], out;
     bz_inner_loop *host;
     void *extra;
+    /* The rest is of a custom loop, which has no code until it is first used. */
+    unsigned pointers;           /* a bit for each input that is passed as its address */
+    const char *source, *symbol; /* CUDA, and the function that it defines */
+    bool suits_gpu;
 } bz_loop;
 
 #define BZ_MAX_OPS 2048
@@ -164,6 +171,10 @@ int bz_ops_init(void);
 /* Makes an op, for good, of another NumPy ufunc, and returns it. `source` defines op_<name> in CUDA for the types
  * of its loops, and op_<name>_second for a second output. Kernels that use it are never interpreted. */
 int bz_adopt_ufunc(PyObject *ufunc, PyObject *name, PyObject *source);
+
+/* Makes an op, for good, of a user's function, and returns it. `facts` is a custom._ufunc.Facts. */
+int bz_define_op(PyObject *facts);
+static inline bool bz_is_custom(int loop) { return bz_ops[bz_loops[loop].op].flags & BZ_CUSTOM; }
 
 /* The loop with exactly these operand types, or 0 with no exception. */
 int bz_find_loop(bz_op op, const bz_dtype *types);

@@ -218,7 +218,10 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
     variant->rows = bz_goes_by_rows(&kernel->fold);
     variant->sets = 1;
     const int crossing = kernel->reductions > 0 || kernel->scans ? -1 : crossing_axis(kernel, &traffic);
-    if (kernel->reductions > 0)
+    const bool in_order = bz_reduces_in_order(kernel);
+    if (in_order)
+        bz_shape_in_order(kernel, &traffic, variant);
+    else if (kernel->reductions > 0)
         shape_reduction(kernel, &traffic, lanes, variant);
     else if (kernel->transforms)
         shape_transform(kernel, &traffic, variant);
@@ -228,7 +231,7 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
         shape_crossed_map(kernel, &traffic, crossing, variant);
     else
         shape_map(kernel, &traffic, variant);
-    if (!kernel->scans)
+    if (!kernel->scans && !in_order)
         variant->team = variant->rows ? variant->width : variant->height;
     /* Left to itself, the compiler spends registers until too few threads fit to keep memory busy. */
     const bool lean = variant->unroll * variant->vector * traffic.loaded_bytes <= 128 && traffic.cost <= LEAN_COST;

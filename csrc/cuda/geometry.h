@@ -46,3 +46,6 @@ bool bz_can_stage(const bz_kernel *kernel, const bz_traffic *traffic);
 void bz_stage(const bz_kernel *kernel, const bz_traffic *traffic, int points, bz_variant *variant);
 /* The axes along which an operand moves. */
 bz_axes bz_moving_axes(const bz_kernel *kernel, const bz_operand *operand);
+
+/* in_order.c */
+void bz_shape_in_order(const bz_kernel *kernel, const bz_traffic *traffic, bz_variant *variant);

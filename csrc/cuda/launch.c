@@ -33,7 +33,11 @@ static PyObject *key_of(const bz_kernel *kernel, const bz_variant *variant)
         const bz_axes axes = bz_moving_axes(kernel, &kernel->operands[i]);
         at = append(at, &axes, sizeof axes);
     }
-    at = append(at, kernel->instructions, kernel->instruction_count * sizeof *kernel->instructions);
+    for (int i = 0; i < kernel->instruction_count; i++) {
+        const bz_instruction *instruction = &kernel->instructions[i];
+        append(at, instruction, sizeof *instruction);
+        at += offsetof(bz_instruction, args) + instruction->arity * sizeof instruction->args[0];
+    }
     return PyBytes_FromStringAndSize(key, at - key);
 }
 

@@ -68,7 +68,9 @@ int bz_scan_lines(const bz_kernel *kernel)
 int bz_cuda_split(bz_kernel *kernel)
 {
     int lanes = 0;
-    if (kernel->reductions > 0)
+    if (bz_reduces_in_order(kernel))
+        kernel->span = bz_span_in_order(kernel);
+    else if (kernel->reductions > 0)
         lanes = plan_reduction(&kernel->fold, &kernel->span);
     else if (kernel->scans)
         kernel->span = bz_min(kernel->fold.folded,

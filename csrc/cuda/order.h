@@ -29,6 +29,9 @@ unsigned bz_cuda_fusions(const bz_device *device, const bz_fold *fold);
 /* Sets the span and splits of a reduction or scan, and returns a reduction's lanes. */
 int bz_cuda_split(bz_kernel *kernel);
 
+/* in_order.c: the span of a reduction by a user's function. Its order is the same for any power of two. */
+int64_t bz_span_in_order(const bz_kernel *kernel);
+
 /* The bytes of registers that one element of a scan takes. */
 int bz_scan_itemsize(const bz_kernel *kernel);
 /* The neighbouring scans that one block takes together: a power of two. */

@@ -22,7 +22,10 @@ const char *bz_function_suffix(const bz_loop *loop)
 
 static void write_function(writer *out, int loop)
 {
-    bz_write(&out->text, "op_%s%s", bz_ops[bz_loops[loop].op].name, bz_function_suffix(&bz_loops[loop]));
+    if (bz_is_custom(loop))
+        bz_write(&out->text, "%s", bz_loops[loop].symbol);
+    else
+        bz_write(&out->text, "op_%s%s", bz_ops[bz_loops[loop].op].name, bz_function_suffix(&bz_loops[loop]));
 }
 
 static void open_block(writer *out, block_kind block)
@@ -176,8 +179,28 @@ static void write_scan(writer *out, int index)
         bz_write(&out->text, "    transform(tile, x%d);\n", index);
     else if (counts(out->kernel, &out->kernel->instructions[index]))
         write_collective(out, index, "    count(tile, x%d, ");
+    else if (bz_is_custom(out->kernel->instructions[index].loop))
+        write_collective(out, index, "    pad(tile, x%d);\n    scan(tile, x%d, ");
     else
         write_collective(out, index, "    scan(tile, x%d, ");
+}
+
+/* A user's function sees only real operands: on others it might read out of bounds, or never return. */
+static void write_guard(writer *out, const bz_instruction *instruction)
+{
+    if (instruction->code == BZ_APPLY && bz_is_custom(instruction->loop))
+        bz_write(&out->text, "!(%s) ? %s{} : ",
+                 instruction->outer ? "v < tile.kept_count() && (PHASED || folded_rank() == 0)" : "tile.has(u, v)",
+                 value_type(instruction->dtype));
+}
+
+static void write_reduction_in_order(writer *out, int index)
+{
+    const bz_instruction *instruction = &out->kernel->instructions[index];
+    bz_write(&out->text, "        lanes%d[u][v] = ", index);
+    write_arguments(out, instruction);
+    bz_write(&out->text, ";\n");
+    write_collective(out, index, "    reduce_in_order(tile, x%d, lanes%d, ");
 }
 
 static void write_instruction(writer *out, int index)
@@ -188,6 +211,8 @@ static void write_instruction(writer *out, int index)
     open_block(out, instruction->outer && instruction->code != BZ_REDUCE ? OUTER_LOOP : INNER_LOOP);
     if (instruction->code == BZ_SCATTER) {
         write_scatter(out, instruction);
+    } else if (instruction->code == BZ_REDUCE && bz_is_custom(instruction->loop)) {
+        write_reduction_in_order(out, index);
     } else if (instruction->code == BZ_REDUCE) {
         bz_write(&out->text, "        if (tile.has(u, v)) lanes%d[u %% SETS][v] = ", index);
         write_function(out, instruction->loop);
@@ -198,6 +223,7 @@ static void write_instruction(writer *out, int index)
         bz_write(&out->text, "        ");
         write_value(out, index);
         bz_write(&out->text, " = ");
+        write_guard(out, instruction);
         write_expression(out, instruction);
         bz_write(&out->text, ";\n");
     }
@@ -220,7 +246,9 @@ static void write_declaration(writer *out, int index)
                  : instruction->code == BZ_STORE ? stored
                                                  : type,
                  index, instruction->outer ? "[RESULTS]" : "[U][V]");
-    if (instruction->code == BZ_REDUCE)
+    if (instruction->code == BZ_REDUCE && bz_is_custom(instruction->loop))
+        bz_write(&out->text, "    %s lanes%d[U][V];\n", type, index);
+    else if (instruction->code == BZ_REDUCE)
         bz_write(&out->text, "    %s lanes%d[SETS][V];\n    fill(lanes%d, constant<%s>(args.constants[%d]));\n", type,
                  index, index, stored, instruction->slot);
 }
@@ -290,21 +318,33 @@ static void write_looped_body(writer *out)
     }
 }
 
-static void write_adopted_ops(writer *out)
+static const char *definition_of(const bz_instruction *instruction, bool custom)
+{
+    const bz_loop *loop = &bz_loops[instruction->loop];
+    return custom ? loop->source : bz_ops[loop->op].source;
+}
+
+/* Writes the source of each custom op, or of each adopted one, once. Returns true if there is any. */
+static bool write_definitions(writer *out, bool custom)
 {
     const bz_instruction *instructions = out->kernel->instructions;
+    bool any = false;
     for (int i = 0; i < out->kernel->instruction_count; i++) {
-        const char *source = bz_ops[bz_loops[instructions[i].loop].op].source;
+        const char *source = definition_of(&instructions[i], custom);
         for (int earlier = 0; earlier < i && source != NULL; earlier++)
-            source = source == bz_ops[bz_loops[instructions[earlier].loop].op].source ? NULL : source;
+            source = source == definition_of(&instructions[earlier], custom) ? NULL : source;
         if (source != NULL)
             bz_write(&out->text, "%s\n\n", source);
+        any |= source != NULL;
     }
+    return any;
 }
 
 PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
 {
     writer out = {.kernel = kernel, .variant = variant};
+    /* Users' code comes first, where it sees no more than when it was checked. */
+    const bool custom = write_definitions(&out, true);
     bz_write(&out.text, "constexpr int AXES = %d, KEPT_AXES = %d, OPERANDS = %d, CONSTANTS = %d;\n", kernel->ndim,
              kernel->kept_ndim, kernel->operand_count, kernel->constant_count);
     bz_write(&out.text, "constexpr int WIDTH = %d, HEIGHT = %d, TEAM = %d, SETS = %d, U = %d, V = %d;\n",
@@ -315,13 +355,14 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
              kernel->scans        ? "scan"
              : kernel->reductions ? "reduce"
                                   : "tile");
-    write_adopted_ops(&out);
+    bz_write(&out.text, custom ? "#include \"cuda/in_order.cuh\"\n\n" : "");
+    write_definitions(&out, false);
     bz_write(&out.text, variant->resident ? "KERNEL(THREADS, %d) " : "KERNEL(THREADS) ", variant->resident);
     bz_write(&out.text, BZ_FUSED_KERNEL "(PARAMETER(Arguments) args)\n{\n");
     bz_write(&out.text, "    Tile tile(args, block_number(args));\n    await_earlier_kernels();\n");
     for (int i = 0; i < kernel->instruction_count; i++)
         write_declaration(&out, i);
-    if (kernel->reductions > 0 && !kernel->phased) {
+    if (kernel->reductions > 0 && !kernel->phased && !bz_reduces_in_order(kernel)) {
         write_looped_body(&out);
     } else {
         write_loads(&out, false);

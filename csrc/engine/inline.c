@@ -152,7 +152,7 @@ static int copy_formula(rewriting *state, const bz_access *view)
         return -1;
     int status = compose(producer, view, copy);
     for (int j = 1; j < copy->accesses && status > 0; j++) {
-        const int copied = copy_formula(state, &copy->access[j]);
+        const int copied = bz_is_indirect(copy, j) ? 0 : copy_formula(state, &copy->access[j]);
         if (copied > 0)
             redirect(&copy->access[j], state->copies.last);
         status = copied < 0 ? -1 : 1;

@@ -119,9 +119,13 @@ static void add_record(lowering *state, const bz_record *record)
     bz_instruction instruction = {record->code, record->access[0].as, outer, 0, record->loop, 0, {0}};
     for (int i = 0; i < record->accesses; i++) {
         if (bz_is_indirect(record, i)) {
-            instruction.slot = add_operand(state, record, &record->access[i], outer);
-            bz_operand *operand = &kernel->operands[instruction.slot];
-            *(i == 0 ? &operand->written : &operand->read) = true;
+            const int slot = add_operand(state, record, &record->access[i], outer);
+            *(i == 0 ? &kernel->operands[slot].written : &kernel->operands[slot].read) = true;
+            if (record->code == BZ_APPLY)
+                instruction.args[instruction.arity++] =
+                    bz_kernel_add(kernel, (bz_instruction){BZ_COUNT, BZ_I64, outer, 0, 0, slot, {0}});
+            else
+                instruction.slot = slot;
         } else if (i > 0) {
             instruction.args[instruction.arity++] = add_input(state, record, &record->access[i], outer);
         }

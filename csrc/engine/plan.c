@@ -28,7 +28,8 @@ static bool same_fold(const bz_record *a, const bz_record *b)
 {
     /* A device may take a product in an order of its own, which must not spread to a sum beside it. */
     const bool product = bz_loops[a->loop].op == BZ_MULTIPLY || bz_loops[b->loop].op == BZ_MULTIPLY;
-    if (a->code != BZ_REDUCE || b->code != BZ_REDUCE || a->axes != b->axes || product)
+    if (a->code != BZ_REDUCE || b->code != BZ_REDUCE || a->axes != b->axes || product || bz_is_custom(a->loop) ||
+        bz_is_custom(b->loop))
         return false;
     int order_a[BZ_MAXDIMS], order_b[BZ_MAXDIMS];
     bz_fold_of(a, order_a);
@@ -78,11 +79,12 @@ static void merge(bz_group *to, bz_group *from, const bz_group *first)
 static bz_group group_of_one(const planner *state, const bz_record *record)
 {
     const int operand_bytes = 8 * (record->ndim + 1);
-    bz_group group = {.space = record, .length = 1, .folds = bz_is_fold(record)};
+    const int length = (record->accesses + BZ_USUAL_INPUTS - 2) / BZ_USUAL_INPUTS;
+    bz_group group = {.space = record, .length = length, .folds = bz_is_fold(record)};
     group.indirect = record->code == BZ_GATHER || record->code == BZ_SCATTER;
     for (int i = 0; i < record->accesses; i++)
         group.argument_bytes += record->access[i].buffer == NULL ? (int)sizeof(bz_value) : operand_bytes;
-    if (record->code == BZ_REDUCE) {
+    if (record->code == BZ_REDUCE && !bz_is_custom(record->loop)) {
         int order[BZ_MAXDIMS];
         const bz_fold fold = bz_fold_of(record, order);
         group.fusions = state->device->backend->fusions(state->device, &fold);

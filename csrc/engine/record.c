@@ -1,17 +1,27 @@
 #include "engine/record.h"
 
-enum { MAX_SPARES = BZ_SPARES(1024) };
+#include "core/errors.h"
+
+enum {
+    MAX_SPARES = BZ_SPARES(1024),
+    MAX_WIDE_AXES = 24, /* with more, the strides of many inputs would not fit in a kernel's arguments */
+};
 
 static bz_record *spares;
 static int spare_count;
 
 bz_record *bz_record_new(bz_code code, int loop, int ndim)
 {
-    bz_record *record = spares;
+    const size_t inputs = bz_max(bz_ops[bz_loops[loop].op].inputs, BZ_USUAL_INPUTS);
+    const bool usual = inputs == BZ_USUAL_INPUTS;
+    if (!usual && ndim > MAX_WIDE_AXES)
+        return BZ_RAISE(PyExc_ValueError, "a ufunc of more than %d inputs works on at most %d axes longer than one",
+                        BZ_USUAL_INPUTS, MAX_WIDE_AXES);
+    bz_record *record = usual ? spares : NULL;
     if (record != NULL) {
         spares = record->next;
         spare_count--;
-    } else if ((record = PyMem_Malloc(sizeof *record)) == NULL) {
+    } else if ((record = PyMem_Malloc(sizeof *record + (1 + inputs) * sizeof(bz_access))) == NULL) {
         PyErr_NoMemory();
         return NULL;
     }
@@ -23,7 +33,7 @@ bz_record *bz_record_new(bz_code code, int loop, int ndim)
     record->spoiled = false;
     record->account = NULL;
     record->dims =
-        ndim <= BZ_INLINE_DIMS ? record->inline_dims : PyMem_Malloc(sizeof(int64_t) * (2 + BZ_MAX_INPUTS) * ndim);
+        usual && ndim <= BZ_INLINE_DIMS ? record->inline_dims : PyMem_Malloc(sizeof(int64_t) * (2 + inputs) * ndim);
     if (record->dims != NULL)
         return record;
     bz_record_free(record);

@@ -26,11 +26,11 @@ typedef struct bz_record {
     int64_t size;
     int64_t *dims;
     bz_account *account; /* of the line that made it, if that was being profiled */
-    bz_access access[1 + BZ_MAX_INPUTS];
-    int64_t inline_dims[(2 + BZ_MAX_INPUTS) * BZ_INLINE_DIMS];
+    int64_t inline_dims[(2 + BZ_USUAL_INPUTS) * BZ_INLINE_DIMS];
+    bz_access access[];
 } bz_record;
 
-/* Has room for `ndim` axes, and no accesses yet. */
+/* Has room for `ndim` axes and the inputs of its loop, and no accesses yet. */
 bz_record *bz_record_new(bz_code code, int loop, int ndim);
 void bz_record_free(bz_record *record);
 
@@ -79,6 +79,8 @@ static inline bool bz_has_memory(const bz_access *access)
 /* True if the access may land anywhere in its buffer. */
 static inline bool bz_is_indirect(const bz_record *record, int index)
 {
+    if (record->code == BZ_APPLY)
+        return bz_loops[record->loop].pointers << 1 >> index & 1;
     return index == 0 ? record->code == BZ_SCATTER : index == 1 && record->code == BZ_GATHER;
 }
 

@@ -31,7 +31,7 @@ extern bz_engine_settings bz_engine;
 /* Puts an operation on the tape of the device of `out`. Nothing is checked: the inputs are on that device
  * and broadcast to the shape of `out`, and any that overlaps `out` is the same view.
  *   BZ_CAST     copies in[0]
- *   BZ_APPLY    loop(in...)
+ *   BZ_APPLY    loop(in...); for a pointer, an array of no axes, whose whole buffer may be read
  *   BZ_SELECT   in[0] ? in[1] : in[2]
  *   BZ_GATHER   the element in[1] bytes after each element of in[0]
  *   BZ_SCATTER  where in[2], stores in[1] at in[0] bytes after each element of `out`, through any loop

@@ -158,12 +158,14 @@ static int run_tasks(bz_device *device, bz_kernel *kernel, const void *unused)
     work.row_blocks = bz_ceil_div(fold->kept, work.rows);
     /* A scan keeps its carry in the last register. */
     work.register_count = bz_kernel_assign_registers(kernel, work.registers) + kernel->scans;
-    int itemsize = sizeof(int64_t);
-    for (int i = 0; i < kernel->instruction_count; i++)
+    int itemsize = sizeof(int64_t), spares = 0;
+    for (int i = 0; i < kernel->instruction_count; i++) {
         itemsize = (int)bz_max(itemsize, bz_itemsize(kernel->instructions[i].dtype));
+        spares = (int)bz_max(spares, bz_spares_for(&kernel->instructions[i]));
+    }
     /* The extra line keeps registers from falling on the same cache sets. */
     work.register_bytes = bz_round_up(bz_min(points, work.strip) * itemsize, 64) + 64;
-    work.worker_bytes = (work.register_count + BZ_SPARE_REGISTERS) * work.register_bytes;
+    work.worker_bytes = (work.register_count + spares) * work.register_bytes;
 
     const int64_t tasks = work.row_blocks * kernel->splits;
     if (tasks == 1 && work.worker_bytes <= STACK_BYTES) {

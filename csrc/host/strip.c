@@ -158,8 +158,8 @@ static char *spread(bz_runner *runner, const bz_instruction *instruction, int j,
     if (!lane.uniform)
         return lane.data;
     const int itemsize = bz_itemsize(runner->kernel->instructions[instruction->args[j]].dtype);
-    bz_copy_elements(spare(runner, j), itemsize, lane.data, 0, count, itemsize);
-    return spare(runner, j);
+    bz_copy_elements(spare(runner, 1 + j), itemsize, lane.data, 0, count, itemsize);
+    return spare(runner, 1 + j);
 }
 
 static void apply(bz_runner *runner, const bz_instruction *instruction, char *to, npy_intp count)
@@ -167,7 +167,8 @@ static void apply(bz_runner *runner, const bz_instruction *instruction, char *to
     const bz_loop *loop = &bz_loops[instruction->loop];
     const bz_op_info *op = &bz_ops[loop->op];
     /* NumPy's loops take short cuts on scalars, which in these ops would change the bits. */
-    const bool takes_scalars = op->inputs == 2 && !(op->flags & BZ_HEAVY) && !bz_is_complex(loop->in[0]) &&
+    const bool takes_scalars = op->inputs == 2 && !(op->flags & (BZ_HEAVY | BZ_CUSTOM)) &&
+                               !bz_is_complex(loop->in[0]) &&
                                (!(op->flags & BZ_REORDERS) || loop->op == BZ_ADD || loop->op == BZ_MULTIPLY);
     char *data[BZ_MAX_INPUTS + 2];
     npy_intp strides[BZ_MAX_INPUTS + 2];
@@ -179,7 +180,7 @@ static void apply(bz_runner *runner, const bz_instruction *instruction, char *to
     }
     for (int j = 0; j < op->outputs; j++) {
         const bool wanted = j == !!(op->flags & BZ_SECOND);
-        data[op->inputs + j] = wanted ? to : spare(runner, BZ_MAX_INPUTS);
+        data[op->inputs + j] = wanted ? to : spare(runner, 0);
         strides[op->inputs + j] = bz_itemsize(loop->out);
         if (!wanted)
             strides[op->inputs + j] = bz_itemsize(bz_loops[bz_find_loop(loop->op + 2 * j - 1, loop->in)].out);
@@ -203,7 +204,7 @@ BZ_VECTORIZED static void choose(bz_runner *runner, const bz_instruction *instru
 static char **addresses(bz_runner *runner, const bz_instruction *instruction, walk *w)
 {
     const int64_t *shifts = (int64_t *)spread(runner, instruction, 0, w->count);
-    int64_t *all = (int64_t *)spare(runner, BZ_MAX_INPUTS);
+    int64_t *all = (int64_t *)spare(runner, 0);
     list_offsets(w, (intptr_t)bz_operand_data(&runner->kernel->operands[instruction->slot]), all);
     for (int64_t i = 0; i < w->count; i++)
         all[i] += shifts[i];
@@ -291,6 +292,13 @@ static void reduce(bz_runner *runner, int index, const bz_strip *strip, int64_t 
     const char *identity = runner->kernel->constants[instruction->slot].bytes;
     char *totals = bz_register(runner, runner->registers[index]) + result * itemsize;
     char *elements = spread(runner, instruction, 0, count);
+    if (!runner->resumes && bz_is_custom(instruction->loop)) {
+        /* With no identity, a total starts as its first element. */
+        memcpy(totals, elements, (strip->along_kept ? count : 1) * itemsize);
+        if (!strip->along_kept)
+            bz_fold_into(loop, totals, elements + itemsize, count - 1);
+        return;
+    }
     if (!runner->resumes)
         bz_copy_elements(totals, itemsize, identity, 0, strip->along_kept ? count : 1, itemsize);
     if (strip->along_kept)
@@ -365,7 +373,7 @@ static bz_lane run_memory_instruction(bz_runner *runner, int index, const bz_str
     case BZ_LOAD:
         return load(&w, operand, operand->written && outlives_its_place(runner->kernel, index), to);
     case BZ_COUNT:
-        list_offsets(&w, operand->offset, (int64_t *)to);
+        list_offsets(&w, (intptr_t)bz_operand_data(operand), (int64_t *)to);
         break;
     case BZ_GATHER:
         gather(runner, instruction, &w, to);

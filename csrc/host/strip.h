@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const bz_kernel *kernel;
     const uint16_t *registers;
-    char *memory; /* the registers, then BZ_SPARE_REGISTERS more */
+    char *memory; /* the registers, then the spare ones */
     int64_t register_bytes;
     int register_count;
     bool resumes; /* the strip goes on from the totals that the one before left */
@@ -30,7 +30,8 @@ typedef struct {
     bz_lane lanes[BZ_MAX_INSTRUCTIONS];
 } bz_runner;
 
-#define BZ_SPARE_REGISTERS (BZ_MAX_INPUTS + 1)
+/* The spare registers that an instruction needs: one for scratch, and one for each argument. */
+static inline int bz_spares_for(const bz_instruction *instruction) { return 1 + instruction->arity; }
 
 static inline char *bz_register(const bz_runner *runner, int index)
 {

@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "engine/transfer.h"
+#include "ops/custom.h"
 #include "ops/reduce.h"
 
 static int raise_mismatch(int count, const bz_input *inputs, const bz_array *out)
@@ -165,6 +166,13 @@ static bool saturate(const bz_input *input, bz_dtype dtype, bz_input *infinity)
 bz_array *bz_apply_loop(int loop, const bz_input *inputs, bz_array *out)
 {
     const bz_loop *info = &bz_loops[loop];
+    if (bz_is_custom(loop)) {
+        bz_custom_call call;
+        bz_array *result =
+            bz_start_custom_call(&call, loop, inputs, out) < 0 ? NULL : record_loop(loop, call.inputs, out);
+        bz_end_custom_call(&call);
+        return result;
+    }
     if (info->op == BZ_POWER)
         return record_power(loop, inputs, out);
     if (bz_ops[info->op].flags & BZ_COMPARES) {

@@ -67,8 +67,7 @@ bool bz_rereads_for_free(const bz_array *a, bz_axes axes)
     return device->backend->fusions(device, &fold) & BZ_FUSE_PHASES;
 }
 
-/* Runs one loop, whose operands and result have one type. */
-static bz_array *fold_by_loop(bz_code code, int loop, bz_array *a, bz_axes axes, const bz_input *first)
+bz_array *bz_fold_by_loop(bz_code code, int loop, bz_array *a, bz_axes axes, const bz_input *first)
 {
     if (a == NULL)
         return NULL;
@@ -108,15 +107,15 @@ static bz_array *fold(bz_code code, bz_op op, bz_array *a, bz_axes axes, bz_dtyp
         return BZ_RAISE(PyExc_TypeError, "%s cannot accumulate in %S", bz_ops[op].name, bz_descr(dtype));
     const bool scaled = op == BZ_MULTIPLY && bz_kind(result) == 'f' && !bz_device_of(a)->backend->goes_in_order;
     if (!scaled && result != BZ_F16)
-        return fold_by_loop(code, loop, a, axes, first);
+        return bz_fold_by_loop(code, loop, a, axes, first);
 
     BZ_AUTO bz_array *work = bz_cast(a, result);
     if (scaled) {
         BZ_SET(work, bz_unary(BZ_TO_SCALED, work));
-        BZ_SET(work, fold_by_loop(code, bz_ops[BZ_SCALED_PRODUCT].first_loop, work, axes, NULL));
+        BZ_SET(work, bz_fold_by_loop(code, bz_ops[BZ_SCALED_PRODUCT].first_loop, work, axes, NULL));
         BZ_SET(work, bz_unary(BZ_FROM_SCALED, work));
     } else {
-        BZ_SET(work, fold_by_loop(code, bz_find_loop(op, (bz_dtype[]){BZ_F32, BZ_F32}), work, axes, first));
+        BZ_SET(work, bz_fold_by_loop(code, bz_find_loop(op, (bz_dtype[]){BZ_F32, BZ_F32}), work, axes, first));
     }
     return bz_cast(work, result);
 }

@@ -18,6 +18,8 @@ bz_array *bz_signed_sum(bz_array *a, bz_axes axes, bz_dtype dtype);
 #define BZ_NEGATIVE_ZERO ((bz_input){.dtype = BZ_C128, .value.c128 = {-0.0, -0.0}})
 bz_array *bz_reduce_all(bz_op op, bz_array *a);
 bz_array *bz_scan(bz_op op, bz_array *a, int axis, bz_dtype dtype);
+/* Runs one loop, whose operands and result have one type. `first` stands in for the identity, unless NULL. */
+bz_array *bz_fold_by_loop(bz_code code, int loop, bz_array *a, bz_axes axes, const bz_input *first);
 /* Steals a reduction's result, and removes `axes` from it. */
 bz_array *bz_without_axes(bz_array *result, bz_axes axes);
 

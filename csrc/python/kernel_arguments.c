@@ -73,7 +73,12 @@ static bz_array *array_for(const bz_parameter *parameter, PyObject *object, bz_d
 {
     if (bz_is_array(object))
         return BZ_NEWREF((bz_array *)object);
-    if (PyArray_IsAnyScalar(object) && !PyObject_HasAttrString(object, "__cuda_array_interface__"))
+    /* A bare address has no dtype or bounds, but one from neurotools.gpupointer knows its array. */
+    if (PyLong_Check(object) && PyObject_HasAttrString(object, "array")) {
+        BZ_AUTO PyObject *array = PyObject_GetAttrString(object, "array");
+        return array == NULL ? NULL : bz_convert(array, device, BZ_NO_DTYPE);
+    }
+    if (PyArray_IsAnyScalar(object))
         return BZ_RAISE(PyExc_TypeError, "expected an array, got %s", Py_TYPE(object)->tp_name);
     if (!parameter->writes)
         return bz_convert(object, device, BZ_NO_DTYPE);

@@ -3,7 +3,9 @@
 #include <structmember.h>
 
 #include "core/errors.h"
+#include "ops/custom.h"
 #include "ops/elementwise.h"
+#include "ops/reduce.h"
 #include "python/convert.h"
 #include "python/module.h"
 
@@ -163,6 +165,10 @@ static PyObject *run(bz_op op, PyObject *const *objects, const options *given)
 
 static PyObject *recover(bz_op op, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
 {
+    if (bz_ops[op].flags & BZ_CUSTOM) { /* whatever NumPy has under its name is another function */
+        bz_name_error(bz_ops[op].name);
+        return NULL;
+    }
     return bz_recover(bz_ops[op].name, bz_ops[op].source == NULL ? NULL : bz_ops[op].ufunc, args, count, keywords);
 }
 
@@ -280,7 +286,31 @@ static PyObject *adopt_ufunc(PyObject *const *args)
     return op < 0 ? NULL : new_ufunc(op);
 }
 
+static PyObject *define_ufunc(PyObject *const *args)
+{
+    const int op = bz_define_op(args[0]);
+    return op < 0 ? NULL : new_ufunc(op);
+}
+
+static PyObject *fold_in_order(PyObject *const *args)
+{
+    enum { UFUNC, A, AXIS, DTYPE, KEEPDIMS, SCANS };
+    bz_op op;
+    bz_axes axes;
+    bz_dtype dtype = BZ_NO_DTYPE;
+    bool keepdims = false, scans = false;
+    BZ_AUTO bz_array *a = bz_as_array(args[A]);
+    if (a == NULL || bz_parse_ufunc(args[UFUNC], &op) < 0 || bz_parse_axes(args[AXIS], a->ndim, &axes) < 0 ||
+        bz_parse_dtype(args[DTYPE], &dtype) < 0 || bz_parse_flag(args[KEEPDIMS], &keepdims) < 0 ||
+        bz_parse_flag(args[SCANS], &scans) < 0)
+        return NULL;
+    bz_array *result = bz_fold_custom(scans ? BZ_SCAN : BZ_REDUCE, op, a, axes, dtype);
+    return bz_result(scans || keepdims ? result : bz_without_axes(result, axes));
+}
+
 static const bz_function_def functions[] = {
+    {"define_ufunc(facts)", define_ufunc, "A braze.ufunc that runs a user's C function."},
+    {"fold_in_order(ufunc, a, axis, dtype, keepdims, scans)", fold_in_order, "Reduces or scans by such a ufunc."},
     {"adopt_ufunc(ufunc, name, source)", adopt_ufunc,
      "A braze.ufunc that runs a NumPy ufunc's loops on the CPU, and op_<name> from CUDA `source` on a GPU."},
     {0},

@@ -132,7 +132,7 @@ template <class T, class Op> inline T add_up(const T *members, u32 count, Op op)
         unrolled_for (int i = 0; i < BATCH; i++)
             batch[i] = members[(first + i) * LINES];
         unrolled_for (int i = 0; i < BATCH; i++)
-            total = choose(first + i > 0 && first + i < count, op(total, batch[i]), total);
+            total = first + i > 0 && first + i < count ? op(total, batch[i]) : total;
     }
     return total;
 }

@@ -215,3 +215,4 @@ from braze._routines.signal.windows import kaiser as kaiser
 from braze._routines.signal.windows import sinc as sinc
 from braze._streams import Event as Event
 from braze._streams import Stream as Stream
+from braze._timer import Timer as Timer
