@@ -16,8 +16,8 @@ import braze
 DOCS = Path(__file__).parent.parent / "docs"
 API = runpy.run_path(str(DOCS / "_extensions" / "api_pages.py"))
 MODULES = {module.__name__: module for module in API["public_modules"]()}
-# These follow the manuals of NVIDIA, MOT and scikit-cuda, name for name.
-MIRRORS = ("braze.cublas", "braze.cudart", "braze.cufft", "braze.cusolver", "braze.custom.mot", "braze.skcuda")
+# These follow the manuals of NVIDIA, MOT, neurotools and scikit-cuda, name for name.
+MIRRORS = ("braze.cublas", "braze.cudart", "braze.cufft", "braze.cusolver", "braze.custom.", "braze.skcuda")
 BUILT_IN_CONSTRUCTORS = (BaseException, ctypes.Structure, braze.ufunc)
 
 
