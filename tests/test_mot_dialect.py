@@ -51,7 +51,10 @@ def test_c_that_is_not_cpp():
         #define UNIT (pair)(1, 0)
         #define MAKE(T) (T)(5, 6)
         #define WIDE(n) int ## n
-        #define TWICE(x) (x + x)
+        #if !defined(__cplusplus) && __OPENCL_VERSION__ >= 120
+        #define TWICE(x) (x /* local, and on
+                               the next line */ + x)
+        #endif
         int width(const global void* restrict data) { const span* s = data; return s->hi - s->lo; }
         float norm(constant float* p, local float q[2]) { return p[2]; }
         int gamma(int y0, int y1) { if (y0) (y0++, y1++); return y0 + y1; }

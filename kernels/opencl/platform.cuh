@@ -82,6 +82,10 @@ inline unsigned long __umul64hi(unsigned long a, unsigned long b) { return (unsi
 #include <limits.h>
 #endif
 
+#define __OPENCL_VERSION__ 120
+#define __OPENCL_C_VERSION__ 120
+#define cl_khr_fp64 1
+
 // OpenCL's char is signed on every machine.
 #undef CHAR_MAX
 #undef CHAR_MIN

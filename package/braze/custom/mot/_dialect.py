@@ -17,7 +17,7 @@ _WITHOUT_EFFECT = {"global", "__global", "private", "__private", "restrict", "re
 _ONLY_IN_CPP = set(
     "alignas alignof and and_eq bitand bitor catch class compl concept constexpr decltype delete explicit export "
     "friend mutable namespace new noexcept not not_eq nullptr operator or or_eq protected public requires template "
-    "this throw try typeid typename using virtual xor xor_eq".split()
+    "this throw try typeid typename using virtual xor xor_eq __cplusplus".split()
 )
 _CALLS = [
     (r"(?:native|half)_(cos|exp|exp2|exp10|log|log2|log10|powr|rsqrt|sin|sqrt|tan)", r"opencl::\1"),
@@ -78,8 +78,12 @@ class _Translation:
                 self.spelling[i] = _built_in(token)
 
     def result(self) -> str:
-        spellings = iter(self.spelling)
-        return _TOKEN.sub(lambda match: next(spellings).ljust(len(match[0])), self.text)
+        """The comments stay, since one may carry a macro over to the next line."""
+        parts, end = [], 0
+        for match, spelling in zip(self.matches, self.spelling, strict=False):
+            parts += self.piece.text[end : match.start()], spelling.ljust(len(match[0]))
+            end = match.end()
+        return "".join(parts) + self.piece.text[end:]
 
     def is_word(self, i: int) -> bool:
         return self.tokens[i].isidentifier()

@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy
@@ -110,13 +110,13 @@ def _program(recipe: Recipe, names: Sequence[str]) -> Program:
     return Program("\n".join(source), texts)
 
 
-def _check_brackets(pieces: Iterable[Piece]) -> None:
-    """A compiler notices an unbalanced one only in whatever comes next."""
+def _unbalanced(pieces: Iterable[Piece]) -> Iterator[str]:
+    """Messages about brackets, which a compiler notices only in whatever comes next."""
     for piece in pieces:
         try:
             definitions(piece.text if piece.name else "")
         except CompileError as error:
-            raise CompileError(piece.name + str(error).removeprefix("source")) from None
+            yield piece.name + str(error).removeprefix("source")
 
 
 def _by_value(name: str, dtype: numpy.dtype[Any]) -> Parameter:
@@ -137,7 +137,7 @@ def kernel_for(recipe: Recipe, device: _core.Device) -> _core.Kernel:
     program = _program(recipe, [each.name for each in declared])
     try:
         program.load(device)
-    except CompileError:
-        _check_brackets(recipe.pieces)
+    except CompileError as error:
+        error.args = ("\n".join([*_unbalanced(recipe.pieces), str(error)]),)
         raise
     return program.kernel("mot_entry", parameters, recipe.name)
