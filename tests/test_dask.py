@@ -188,7 +188,7 @@ def test_a_cluster_spills_and_survives_the_loss_of_a_worker(device, tmp_path):
         wait_until(lambda: len(list(tmp_path.glob("*.arrived"))) == 2)
         os.kill(int(next(tmp_path.glob("*.arrived")).stem), signal.SIGKILL)
         (tmp_path / "open").touch()
-        gram, running = client.gather(job)
+        gram, running = (future.result(timeout=60) for future in job)
         wait_until(lambda: len(client.nthreads()) == 2)  # its replacement, which must not be starting at the close
     assert gram.device == running.device == device
     numpy.testing.assert_allclose(gram.get(), data.T @ data, atol=1e-9)

@@ -6,6 +6,7 @@ autodoc does not see the names that load on first use, nor the extension's own t
 import importlib
 import inspect
 import pkgutil
+import re
 import shutil
 import textwrap
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from typing import Any
 
 import braze
 from braze._fallback import StandIn
+
+_MARKUP = re.compile(r"(`+).*?\1|[*|]", re.DOTALL)
 
 
 def public_modules(package: ModuleType = braze) -> Iterator[ModuleType]:
@@ -61,11 +64,19 @@ def is_borrowed(value: Any) -> bool:
     return isinstance(value, braze.ufunc) and "Parameters\n----" in inspect.getdoc(value)
 
 
+def _paragraph(text: str) -> str:
+    """Docstrings are written for `help`: stars and bars are mathematics, and lines of "name: text" are a list."""
+    if text.startswith((">>>", " ")):
+        return text
+    text = _MARKUP.sub(lambda found: found[0] if found[1] else "\\" + found[0], text)
+    return textwrap.indent(text, "- ") if all(re.match(r"\w+: ", line) for line in text.splitlines()) else text
+
+
 def _docstring(value: Any) -> str:
     if is_borrowed(value):
         library = "scipy.special" if value.__module__ == "braze.special" else "numpy"
         return f"The ufunc `{library}.{value.__name__}`, on the device."
-    return inspect.getdoc(value) or ""
+    return "\n\n".join(map(_paragraph, (inspect.getdoc(value) or "").split("\n\n")))
 
 
 def _entries(owner: Any) -> Iterator[str]:
@@ -84,7 +95,7 @@ def _write_pages(app: Any) -> None:
     folder.mkdir()
     for module in public_modules():
         name = module.__name__
-        heading = f"{name}\n{'=' * len(name)}\n\n.. py:module:: {name}\n\n{inspect.getdoc(module)}\n"
+        heading = f"{name}\n{'=' * len(name)}\n\n.. py:module:: {name}\n\n{_docstring(module)}\n"
         (folder / f"{name}.rst").write_text("\n".join([heading, *_entries(module)]))
 
 
