@@ -214,7 +214,8 @@ def test_solve_inv_and_det(route, shape, dtype, device, subtests):
     ("any", (2, 40, 75), F8, EMULATED),
     ("any", (1100, 35), F8, EMULATED),
     ("any", (2, 270, 34), C16, EMULATED),
-    ("any", (1500, 1500), F8, GPU),
+    ("any", (2100, 2000), F8, GPU),
+    ("any", (24, 300, 300), C16, GPU),
     ("any", (8192, 70), F8, GPU),
     ("any", (4096, 70), C16, GPU),
     ("any", (8193, 40), F8, GPU),
@@ -228,6 +229,25 @@ def test_lu_has_lapacks_pivots(route, shape, dtype):
     )
     numpy.testing.assert_array_equal(pivots.ravel(), numpy.ravel([each[1] for each in want]))
     assert distance(lu, numpy.reshape([each[0] for each in want], shape)) < 1e-11
+
+
+@cases(
+    ("any", (2, 70, 70), C16, EMULATED),
+    ("any", (33, 33), "float32", EMULATED),
+    ("any", (1000, 1000), F8, GPU),
+    ("any", (300, 40, 40), F8, GPU),
+)
+@pytest.mark.parametrize("sides", [1, 9, 150])
+def test_triangular_solves(route, shape, dtype, sides):
+    a, b = (
+        sample(shape, dtype) / shape[-1] + 2 * numpy.eye(shape[-1], dtype=dtype),
+        sample((*shape[:-1], sides), dtype, 1),
+    )
+    for lower, trans, unit in (False, 0, False), (True, 0, True), (True, 2, False), (False, 1, True):
+        unread = numpy.tri(shape[-1], k=unit - 1, dtype=bool)
+        spoilt = numpy.where(unread.T if lower else unread, numpy.nan, a)
+        got = braze.linalg.solve_triangular(spoilt, b, trans, lower, unit, check_finite=False).get()
+        assert distance(got, scipy.linalg.solve_triangular(a, b, trans, lower, unit)) < 10 * numpy.finfo(dtype).eps
 
 
 @cases(

@@ -1,5 +1,6 @@
 /* blas.c: which route serves which product on a GPU. The limits come from demos/benchmarks/sweep_products.py. */
 #include "cuda/cublas.h"
+#include "cuda/lapack.h"
 #include "cuda/products.h"
 
 enum {
@@ -82,7 +83,7 @@ static int64_t pieces(bz_device *device, const bz_stacks *stacks, bz_route taken
 const struct bz_blas bz_cuda_blas = {
     .gemm = bz_cublas_gemm,
     .syrk = bz_cublas_syrk,
-    .trsm = bz_cublas_trsm,
+    .trsm = bz_cuda_trsm,
     .mirror = bz_cuda_mirror,
     .multiply = bz_cuda_multiply,
     .takes_half = true,

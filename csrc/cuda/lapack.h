@@ -1,6 +1,7 @@
 /* lapack.h: the slots of bz_lapack that our own kernels fill, and what they share. */
 #pragma once
 
+#include "core/blas.h"
 #include "core/lapack.h"
 #include "cuda/compiler.h"
 
@@ -11,6 +12,8 @@ int bz_cuda_run_small(bz_small_job job, const bz_problem *problem);
 bool bz_cuda_suits_panels(const bz_array *a);
 int bz_cuda_getrf_in_panels(const bz_problem *problem);
 int bz_cuda_row_order(const bz_problem *problem);
+/* substitution.c: the slot of bz_blas */
+int bz_cuda_trsm(bz_device *device, const bz_trsm *call);
 /* tridiagonal.c */
 bool bz_cuda_suits_tridiagonal(const bz_array *a);
 int bz_cuda_tridiagonal_eigh(const bz_problem *problem);

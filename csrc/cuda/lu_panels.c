@@ -5,8 +5,8 @@
 
 #include "shared/factorisations.h"
 
-/* Every panel reads and writes all that is left of the matrix, which for larger ones costs more than it saves. */
-enum { WARP = 32, LARGEST_BYTES = 300 << 20 };
+/* Updating all the rest after each panel is bound by memory, so while that is large it waits for several. */
+enum { WARP = 32, BLOCK_WIDTH = 8 * PANEL_WIDTH, UPDATED_BYTES = 24 << 20 };
 
 static int64_t parts_for(const bz_array *a, int64_t rows)
 {
@@ -16,8 +16,7 @@ static int64_t parts_for(const bz_array *a, int64_t rows)
 bool bz_cuda_suits_panels(const bz_array *a)
 {
     const int64_t most_parts = bz_min(bz_gpu_of(bz_device_of(a))->multiprocessors, PANEL_MAX_PARTS);
-    return parts_for(a, bz_rows(a)) <= most_parts &&
-           bz_rows(a) * bz_columns(a) <= LARGEST_BYTES / bz_itemsize(bz_double_dtype(a->dtype));
+    return parts_for(a, bz_rows(a)) <= most_parts && bz_columns(a) <= INT_MAX;
 }
 
 static void *kernel(bz_device *device, const char *name, bz_dtype dtype)
@@ -26,22 +25,39 @@ static void *kernel(bz_device *device, const char *name, bz_dtype dtype)
                           bz_dtypes[dtype].name);
 }
 
-static int update_rest(const bz_array *a, int64_t start, int64_t width)
+static bz_matrices from(const bz_array *a, int64_t row, int64_t column)
 {
-    const int64_t m = bz_rows(a), n = bz_columns(a), end = start + width, itemsize = bz_itemsize(a->dtype);
-    if (end == m || end == n)
-        return 0;
+    return (bz_matrices){bz_data(a) + row * bz_itemsize(a->dtype) + column * bz_rows(a) * bz_itemsize(a->dtype),
+                         bz_rows(a), bz_rows(a) * bz_columns(a), 'N'};
+}
+
+/* Eliminates the factored columns from `start` to `middle` from those after them, up to `end`. */
+static int update(const bz_array *a, int64_t start, int64_t middle, int64_t end)
+{
     const bz_gemm call = {.dtype = a->dtype,
-                          .m = m - end,
-                          .n = n - end,
-                          .k = width,
+                          .m = bz_rows(a) - middle,
+                          .n = end - middle,
+                          .k = middle - start,
                           .count = bz_stack_size(a),
-                          .a = {bz_data(a) + (end + start * m) * itemsize, m, m * n, 'N'},
-                          .b = {bz_data(a) + (start + end * m) * itemsize, m, m * n, 'N'},
-                          .c = {bz_data(a) + (end + end * m) * itemsize, m, m * n, 'N'},
+                          .a = from(a, middle, start),
+                          .b = from(a, start, middle),
+                          .c = from(a, middle, middle),
                           .alpha = -1,
                           .beta = 1};
-    return bz_cuda_blas.gemm(bz_device_of(a), &call);
+    return call.m == 0 || call.n == 0 ? 0 : bz_cuda_blas.gemm(bz_device_of(a), &call);
+}
+
+static int finish_block(const bz_array *a, int64_t start, int64_t end)
+{
+    const bz_trsm call = {.dtype = a->dtype,
+                          .m = end - start,
+                          .n = bz_columns(a) - end,
+                          .count = bz_stack_size(a),
+                          .a = from(a, start, start),
+                          .b = from(a, start, end),
+                          .lower = true,
+                          .unit_diagonal = true};
+    return bz_cuda_trsm(bz_device_of(a), &call) < 0 ? -1 : update(a, start, end, bz_columns(a));
 }
 
 int bz_cuda_getrf_in_panels(const bz_problem *problem)
@@ -50,7 +66,7 @@ int bz_cuda_getrf_in_panels(const bz_problem *problem)
     bz_device *device = bz_device_of(a);
     const int64_t count = bz_stack_size(a), m = bz_rows(a), n = bz_columns(a), itemsize = bz_itemsize(a->dtype);
     const int64_t steps = bz_min(m, n), pitch = bz_min(steps, PANEL_WIDTH);
-    const int64_t notices = parts_for(a, m) == 1 ? 0 : count * 2 * PANEL_MAX_PARTS * (PANEL_WIDTH + 1) * itemsize / 8;
+    const int64_t notices = parts_for(a, m) == 1 ? 0 : count * 2 * PANEL_MAX_PARTS * PANEL_OFFER * itemsize / 8;
     const int64_t board_bytes = notices * (int64_t)sizeof(bz_notice);
     const int64_t corner_bytes = n > pitch ? count * pitch * pitch * itemsize : 0;
     void *factor = kernel(device, "factor_panel", a->dtype);
@@ -72,7 +88,12 @@ int bz_cuda_getrf_in_panels(const bz_problem *problem)
     const bz_launch by_column = {.grid = {(unsigned)bz_ceil_div(count * n * WARP, EXCHANGE_THREADS)},
                                  .block = {EXCHANGE_THREADS}};
     int status = 0;
-    for (; status == 0 && args.start < steps; args.start += args.width) {
+    for (int64_t block = 0; status == 0 && args.start < steps; args.start += args.width) {
+        if (args.start == args.end) {
+            const bool is_large = (m - args.start) * (n - args.start) > UPDATED_BYTES / itemsize / count;
+            block = args.start;
+            args.end = (int)(is_large && block + BLOCK_WIDTH < steps ? block + BLOCK_WIDTH : n);
+        }
         args.width = (int)bz_min(steps - args.start, PANEL_WIDTH);
         args.parts = (int)parts_for(a, m - args.start);
         const bz_launch by_row = {
@@ -80,7 +101,9 @@ int bz_cuda_getrf_in_panels(const bz_problem *problem)
             .block = {(unsigned)bz_min(bz_round_up(m - args.start, WARP), PANEL_BYTES / itemsize)},
             .shared_bytes = PANEL_SHARED_BYTES};
         if (bz_cuda_launch(device, factor, &by_row, &args) < 0 ||
-            bz_cuda_launch(device, exchange, &by_column, &args) < 0 || update_rest(a, args.start, args.width) < 0)
+            bz_cuda_launch(device, exchange, &by_column, &args) < 0 ||
+            update(a, args.start, args.start + args.width, args.end) < 0 ||
+            (args.start + args.width == args.end && args.end < n && finish_block(a, block, args.end) < 0))
             status = -1;
     }
     return bz_cuda_await_findings(device, status);

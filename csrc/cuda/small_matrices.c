@@ -8,8 +8,8 @@ enum {
     TEAM_BYTES_PER_THREAD = 336, /* at most; one thread then inverts a real 4 by 4 matrix */
     LARGEST_JACOBI = 512,        /* threads */
     LARGEST_ALONE = 128,         /* rows or columns up to which one block beats the library on a single matrix */
-    LARGEST_ELIMINATION = 96,    /* rows, beyond which panels are quicker */
-    LARGEST_EIGEN = 48,          /* rows, beyond which tridiagonal form is quicker */
+    LARGEST_ELIMINATION = 64,    /* rows, beyond which panels are quicker */
+    LARGEST_EIGEN = 64,          /* rows, beyond which tridiagonal form is quicker */
     LARGEST_IN_CACHE = 1 << 18,  /* elements */
     REGISTERS = 64 << 10,        /* of a multiprocessor */
     SPARE_REGISTERS = 44,        /* that a Jacobi thread needs beside its columns */

@@ -27,16 +27,16 @@ static bool make_plan(const bz_array *a, plan *made)
     const int64_t columns =
         bz_max(bz_round_up(bz_ceil_div(n, gpu->multiprocessors), 4), has_idle ? USUAL_COLUMNS / 2 : USUAL_COLUMNS);
     const int64_t threads = bz_clamp(bz_pow2_ceil(n), WARP, MOST_THREADS), rows = bz_ceil_div(n, threads);
-    const int64_t column_bytes = rows * threads * itemsize;
-    const int64_t near = bz_min(columns, (gpu->shared_bytes - REDUCTION_SPARE_BYTES) / column_bytes);
+    const int64_t column_bytes = rows * threads * itemsize, spare_bytes = REDUCTION_SPARE(columns) * itemsize;
+    const int64_t near = bz_min(columns, (gpu->shared_bytes - spare_bytes) / column_bytes);
     *made = (plan){(int)threads,
                    (int)rows,
                    (int)columns,
                    (int)(columns - near),
                    (int)bz_ceil_div(n, columns),
-                   near * column_bytes + REDUCTION_SPARE_BYTES};
+                   near * column_bytes + spare_bytes};
     return n > 1 && rows * itemsize <= VECTOR_BYTES && columns * itemsize <= SUM_BYTES && near > 0 &&
-           (columns - near) * made->parts <= n && n * (int64_t)sizeof(bz_sorted_pole) <= gpu->shared_bytes;
+           n * (int64_t)sizeof(bz_sorted_pole) <= gpu->shared_bytes;
 }
 
 bool bz_cuda_suits_tridiagonal(const bz_array *a)
@@ -51,11 +51,14 @@ static int tridiagonalize(const bz_problem *problem, f64 *off_diagonal, volatile
     bz_device *device = bz_device_of(a);
     plan made;
     make_plan(a, &made);
-    const int64_t notices = bz_stack_size(a) * 4 * bz_rows(a) * bz_itemsize(a->dtype) / 8;
-    BZ_AUTO_BUFFER bz_buffer *board = bz_cuda_zeros(device, notices * sizeof(bz_notice));
+    const int64_t column_bytes = bz_itemsize(a->dtype) * (int64_t)made.rows * made.threads;
+    const int64_t blocks = bz_stack_size(a) * made.parts;
+    const size_t board_bytes = bz_stack_size(a) * 4 * column_bytes / sizeof(f64) * sizeof(bz_notice);
+    BZ_AUTO_BUFFER bz_buffer *board = bz_cuda_zeros(device, board_bytes + blocks * made.far_columns * column_bytes);
     if (board == NULL)
         return -1;
     const bz_reduction_arguments args = {.a = bz_data(a),
+                                         .far_columns = board->data + board_bytes,
                                          .reflectors = bz_item(problem->left, 0),
                                          .taus = bz_item(problem->b, 0),
                                          .diagonal = bz_item(problem->values, 0),
@@ -68,9 +71,8 @@ static int tridiagonalize(const bz_problem *problem, f64 *off_diagonal, volatile
                                     "#define STORED %s\n#define THREADS %d\n#define ROWS %d\n#define COLUMNS %d\n"
                                     "#define FAR_COLUMNS %d\n#include \"cuda/linalg/tridiagonalize.cuh\"\n",
                                     bz_dtypes[a->dtype].name, made.threads, made.rows, made.columns, made.far_columns);
-    const bz_launch launch = {.grid = {(unsigned)(bz_stack_size(a) * made.parts)},
-                              .block = {made.threads},
-                              .shared_bytes = (unsigned)made.shared_bytes};
+    const bz_launch launch = {
+        .grid = {(unsigned)blocks}, .block = {made.threads}, .shared_bytes = (unsigned)made.shared_bytes};
     return bz_cuda_launch(device, function, &launch, &args);
 }
 

@@ -1,4 +1,4 @@
-/* factorisations.h: the arguments of the kernels that factor larger matrices, which are packed and column-major. */
+/* factorisations.h: the arguments of the kernels that factor larger matrices. */
 #ifndef BZ_SHARED_FACTORISATIONS
 #define BZ_SHARED_FACTORISATIONS
 
@@ -6,24 +6,39 @@
 
 /* One double on its way between blocks; see board.cuh. */
 typedef struct {
-    u64 low, high;
+    struct {
+        u32 bits, tag;
+    } low, high;
 } bz_notice;
 
 enum {
     PANEL_WIDTH = 32,
-    PANEL_BYTES = 4096, /* of one column, in a block */
+    PANEL_OFFER = PANEL_WIDTH + 2, /* what is left of a row, its label, and padding */
+    PANEL_BYTES = 4096,            /* of one column, in a block */
     PANEL_MAX_PARTS = 16,
     PANEL_SHARED_BYTES = 10 << 10,
     EXCHANGE_THREADS = 256,
-    REDUCTION_SPARE_BYTES = (3 << 10) + 256, /* of shared memory, beside the columns */
+    SUBSTITUTION_STRIP = 32,
+    SUBSTITUTION_SIDES = 8,
     MERGE_THREADS = 128,
 };
+
+/* The elements of shared memory that a reduction to tridiagonal form needs beside a block's columns. */
+#define REDUCTION_SPARE(columns) ((columns) <= 16 ? 178 : 338)
+
+typedef struct {
+    bz_small_stack a, b;
+    u32 count;
+    int is_by_rows, is_conjugated, unit_diagonal; /* of `a` */
+    bz_notice *board;
+} bz_substitution_arguments;
 
 typedef struct {
     void *a;
     i64 *pivots;
     i64 count, rows, columns;
     int start, width; /* the panel's columns */
+    int end;          /* of the columns whose part of U is solved for with it */
     int parts;        /* blocks for each matrix */
     int pitch;        /* the widest panel's width */
     int *moves;       /* where each of the panel's top rows comes from, and then where each goes */
@@ -39,7 +54,8 @@ typedef struct {
 } bz_order_arguments;
 
 typedef struct {
-    void *a;
+    const void *a;
+    void *far_columns;            /* room for those that do not fit in shared memory */
     void *reflectors, *taus;      /* NULL if they are not wanted */
     f64 *diagonal, *off_diagonal; /* n places for each matrix, in both */
     int n, parts;

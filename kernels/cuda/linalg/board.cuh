@@ -10,36 +10,50 @@ struct Board {
     static constexpr int PARTS = sizeof(Number) / sizeof(f64);
     static constexpr int PATIENCE = 1 << 22; // looks, which is a few seconds
     bz_notice *notices;                      // zero at first
-    volatile int *found;
+    volatile int *found;                     // NULL if blocks wait only for earlier ones, which cannot stall
     bool gave_up = false;
+
+    Number collect(i64 place, u32 step)
+    {
+        Number x[1];
+        collect(
+            x, step, place, [](int) { return 0; }, [](int) { return true; });
+        return x[0];
+    }
 
     void post(i64 place, Number x, u32 step) const
     {
         const Words<Number> words = reinterpret<Words<Number>>(x);
-        unrolled_for (int part = 0; part < PARTS; part++) {
-            const u64 tag = (u64)(step + 1) << 32;
-            store(notices + place * PARTS + part, {tag | words.word[2 * part], tag | words.word[2 * part + 1]});
-        }
+        unrolled_for (int part = 0; part < PARTS; part++)
+            store(notices + place * PARTS + part,
+                  {{words.word[2 * part], step + 1}, {words.word[2 * part + 1], step + 1}});
     }
 
-    // Waits for x[i] at place_of(i), or takes zero if that is negative.
-    template <int COUNT, class Place> void collect(Number (&x)[COUNT], u32 step, Place place_of)
+    // Waits for x[i] at first + offset_of(i), a constant, unless it is not wanted and so zero.
+    template <int COUNT, class Offset, class Test>
+    void collect(Number (&x)[COUNT], u32 step, i64 first, Offset offset_of, Test is_wanted)
     {
-        for (int looks = 0;; looks++) {
-            bz_notice seen[COUNT][PARTS];
-            unrolled_for (int i = 0; i < COUNT; i++) {
-                const i64 place = place_of(i);
-                const u64 zero = (u64)(step + 1) << 32;
+        const bz_notice *base = notices + first * PARTS;
+#ifdef __CUDA_ARCH__
+        asm volatile("" : "+l"(base)); // or the compiler works it out again for each load
+#endif
+        const u32 tag = step + 1;
+        bz_notice seen[COUNT][PARTS];
+        unrolled_for (int i = 0; i < COUNT; i++)
+            unrolled_for (int part = 0; part < PARTS; part++)
+                seen[i][part] = {{0, tag}, {0, tag}};
+        for (int looks = 0;; looks += found != NULL) {
+            unrolled_for (int i = 0; i < COUNT; i++)
                 unrolled_for (int part = 0; part < PARTS; part++)
-                    seen[i][part] = place < 0 ? bz_notice{zero, zero} : load(notices + place * PARTS + part);
-            }
+                    if (is_wanted(i))
+                        seen[i][part] = load(base + offset_of(i) * PARTS + part);
             u32 missing = 0;
             unrolled_for (int i = 0; i < COUNT; i++) {
                 Words<Number> words;
                 unrolled_for (int part = 0; part < PARTS; part++) {
-                    words.word[2 * part] = seen[i][part].low;
-                    words.word[2 * part + 1] = seen[i][part].high;
-                    missing |= (seen[i][part].low >> 32 ^ step + 1) | (seen[i][part].high >> 32 ^ step + 1);
+                    words.word[2 * part] = seen[i][part].low.bits;
+                    words.word[2 * part + 1] = seen[i][part].high.bits;
+                    missing |= (seen[i][part].low.tag ^ tag) | (seen[i][part].high.tag ^ tag);
                 }
                 x[i] = reinterpret<Number>(words);
             }
@@ -56,7 +70,8 @@ struct Board {
     static void store(bz_notice *place, bz_notice notice)
     {
 #ifdef __CUDA_ARCH__
-        asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(place), "l"(notice.low), "l"(notice.high));
+        asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(place), "l"(reinterpret<u64>(notice.low)),
+                     "l"(reinterpret<u64>(notice.high)));
 #else
         *place = notice;
 #endif
@@ -66,7 +81,10 @@ struct Board {
     {
 #ifdef __CUDA_ARCH__
         bz_notice notice;
-        asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];" : "=l"(notice.low), "=l"(notice.high) : "l"(place));
+        asm volatile("{ .reg .u64 low, high; ld.relaxed.gpu.global.v2.u64 {low, high}, [%4];"
+                     "mov.b64 {%0, %1}, low; mov.b64 {%2, %3}, high; }"
+                     : "=r"(notice.low.bits), "=r"(notice.low.tag), "=r"(notice.high.bits), "=r"(notice.high.tag)
+                     : "l"(place));
         return notice;
 #else
         return *place;

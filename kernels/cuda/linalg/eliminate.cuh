@@ -27,6 +27,7 @@ inline bool triangulate(const Team &w, bool negate_exchanged)
         const int row = pivot_row(w, k);
         const Number pivot = w(row, k), displaced = w(k, k);
         const bool is_zero = size_of(pivot) == 0;
+        const Divisor divisor(pivot);
         regular &= !is_zero;
         w.wait();
         for (int j = k + 1 + w.rank; j < w.width; j += w.size) {
@@ -35,7 +36,7 @@ inline bool triangulate(const Team &w, bool negate_exchanged)
             w(row, j) = above;
         }
         for (int i = k + 1 + w.rank; i < w.rows && !is_zero; i += w.size)
-            w(i, k) = (i == row ? displaced : w(i, k)) / pivot;
+            w(i, k) = divisor.into(i == row ? displaced : w(i, k));
         if (w.rank == 0)
             w(k, k) = negate_exchanged && row != k ? -pivot : pivot;
         w.eliminate(k, k + 1, w.rows, k + 1);
@@ -61,8 +62,9 @@ inline void small_solve(const Team &w)
     if (!triangulate(w, false))
         w.report(BZ_FOUND_FAILURE);
     for (int k = n - 1; k >= 0; k--) {
+        const Divisor divisor(w(k, k));
         for (int j = n + w.rank; j < w.width; j += w.size)
-            w(k, j) = w(k, j) / w(k, k);
+            w(k, j) = divisor.into(w(k, j));
         w.eliminate(k, 0, k, n);
     }
     w.each(n, share, n, [&](i64 matrix, int i, int j, Number x) {

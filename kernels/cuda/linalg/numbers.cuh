@@ -35,6 +35,25 @@ inline c128 add_product(c128 a, c128 b, c128 c) { return add_product(a.re, b, ad
 inline f64 add_real_product(f64 a, f64 b, f64 c) { return fma(a, b, c); }
 inline f64 add_real_product(c128 a, c128 b, f64 c) { return fma(a.re, b.re, fma(a.im, b.im, c)); }
 
+// Divides by multiplying and correcting, which is several times quicker and gives the same quotient if that is exact.
+struct Divisor {
+    const Number value, reciprocal;
+    const bool is_extreme;
+
+    Divisor(Number value)
+        : value(value), reciprocal(number(1) / value), is_extreme(!(size_of(value) > 1e-300 && size_of(value) < 1e300))
+    {
+    }
+
+    Number into(Number x) const
+    {
+        if (is_extreme)
+            return x / value;
+        const Number rough = x * reciprocal, shortfall = add_product(-rough, value, x);
+        return size_of(shortfall) < infinity<f64>() ? add_product(shortfall, reciprocal, rough) : rough;
+    }
+};
+
 // The biased exponent of the larger part: NOT_FINITE for infinity and NaN.
 constexpr int NOT_FINITE = 0x7ff;
 inline int exponent_of(f64 x) { return bits_of_f64(x) >> 52 & NOT_FINITE; }

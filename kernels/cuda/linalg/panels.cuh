@@ -3,7 +3,7 @@
 #include "cuda/linalg/board.cuh"
 
 constexpr int THREADS = PANEL_BYTES / sizeof(Number), WARPS = THREADS / 32;
-constexpr int OFFER = PANEL_WIDTH + 1; // numbers: what is left of a row, and its label
+constexpr int OFFER = PANEL_OFFER;
 
 // A row's label is its place after the exchanges so far, which settles ties, and then its place in memory.
 struct Candidate {
@@ -33,12 +33,12 @@ inline Candidate best_in_warp(Candidate own)
 }
 
 struct Shared {
-    Number offers[PANEL_MAX_PARTS + 1][OFFER + 1]; // each block's, and first this block's own
+    alignas(16) Number offers[PANEL_MAX_PARTS + 1][OFFER]; // each block's, and first this block's own
     Candidate leaders[WARPS];
 };
 static_assert(sizeof(Shared) <= PANEL_SHARED_BYTES);
 
-inline u32 label_of(const Number *offer) { return (u32)real_part(offer[PANEL_WIDTH]); }
+inline u32 label_of(const Number *offer) { return reinterpret<u32>(offer[PANEL_WIDTH]); }
 
 // Trades this block's best row for the best of all blocks'.
 inline const Number *best_of_blocks(Shared &shared, Board &board, int part, int parts, u32 step)
@@ -48,25 +48,30 @@ inline const Number *best_of_blocks(Shared &shared, Board &board, int part, int 
         board.post(first + part * OFFER + threadIdx.x, shared.offers[0][threadIdx.x], step);
     Number seen[(PANEL_MAX_PARTS * OFFER + THREADS - 1) / THREADS];
     const auto index = [](int i) -> int { return i * THREADS + threadIdx.x; };
-    board.collect(seen, step, [&](int i) { return index(i) < parts * OFFER ? first + index(i) : -1; });
+    const auto is_wanted = [&](int i) { return index(i) < parts * OFFER; };
+    board.collect(
+        seen, step, first + threadIdx.x, [](int i) { return i * THREADS; }, is_wanted);
     unrolled_for (int i = 0; i < sizeof seen / sizeof *seen; i++)
-        if (index(i) < parts * OFFER)
-            shared.offers[1 + index(i) / OFFER][index(i) % OFFER] = seen[i];
+        if (is_wanted(i))
+            ((Number *)&shared.offers[1])[index(i)] = seen[i];
     __syncthreads();
     const Number *offer = shared.offers[1 + (lane < parts ? lane : 0)];
-    return shared.offers[1 + origin_of(best_in_warp(candidate(offer[0], label_of(offer))).label) / THREADS % parts];
+    const int best = origin_of(best_in_warp(candidate(offer[0], label_of(offer))).label) / THREADS;
+    return shared.offers[1 + op_minimum(best, parts - 1)];
 }
 
 KERNEL(THREADS) factor_panel(PARAMETER(bz_panel_arguments) args)
 {
     DYNAMIC_SHARED(Shared, memory);
     Shared &shared = *memory;
-    const i64 matrix = blockIdx.x / args.parts, lead = args.rows;
+    const i64 matrix = blockIdx.x / args.parts;
+    const u32 lead = args.rows;
     const int part = blockIdx.x % args.parts, origin = part * THREADS + threadIdx.x, lane = threadIdx.x % 32;
     Number *const panel = (Number *)args.a + (matrix * args.columns + args.start) * lead + args.start;
+    i64 *const pivots = args.pivots + matrix * op_minimum(args.rows, args.columns) + args.start;
     int *const moves = args.moves + matrix * 2 * args.pitch;
     Board board = {args.board + matrix * 2 * PANEL_MAX_PARTS * OFFER * Board::PARTS, args.found};
-    bool is_waiting = origin < args.rows - args.start;
+    bool is_waiting = origin < args.rows - args.start, has_failed = false;
     int place = origin;
     Number x[PANEL_WIDTH]; // from the current column on
     unrolled_for (int j = 0; j < PANEL_WIDTH; j++)
@@ -81,7 +86,7 @@ KERNEL(THREADS) factor_panel(PARAMETER(bz_panel_arguments) args)
         if (best == NO_ROW.label ? threadIdx.x == 0 : best == label && is_waiting) {
             unrolled_for (int j = 0; j < PANEL_WIDTH; j++)
                 shared.offers[0][j] = x[j];
-            shared.offers[0][PANEL_WIDTH] = number(best);
+            shared.offers[0][PANEL_WIDTH] = reinterpret<Number>(best);
             if (best == NO_ROW.label)
                 shared.offers[0][0] = Number{};
         }
@@ -90,23 +95,24 @@ KERNEL(THREADS) factor_panel(PARAMETER(bz_panel_arguments) args)
             args.parts == 1 ? shared.offers[0] : best_of_blocks(shared, board, part, args.parts, args.start + k);
         const u32 winner = label_of(u);
         const bool is_singular = size_of(u[0]) == 0;
+        has_failed |= is_singular;
         if (origin_of(winner) / THREADS == part && threadIdx.x < args.width - k && !board.gave_up)
             panel[origin_of(winner) + (k + threadIdx.x) * lead] = u[threadIdx.x];
         if (is_waiting && winner == label) {
-            args.pivots[matrix * op_minimum(args.rows, args.columns) + args.start + k] = args.start + place + 1;
-            if (is_singular)
-                args.found[BZ_FOUND_FAILURE] = 1;
+            pivots[k] = args.start + place + 1;
             is_waiting = false;
             place = k;
         } else if (is_waiting && place == k) {
             place = place_of(winner);
         }
-        const Number factor = is_singular ? x[0] : x[0] / u[0];
+        const Number factor = is_singular ? x[0] : Divisor(u[0]).into(x[0]);
         if (is_waiting)
             panel[origin + k * lead] = factor;
         unrolled_for (int j = 1; j < PANEL_WIDTH; j++)
             x[j - 1] = add_product(-factor, u[j], x[j]);
     }
+    if (has_failed && origin == 0)
+        args.found[BZ_FOUND_FAILURE] = 1;
     if (origin < args.width)
         moves[args.pitch + origin] = place;
     if (place >= args.width)
@@ -135,7 +141,7 @@ KERNEL(EXCHANGE_THREADS) exchange_rows(PARAMETER(bz_panel_arguments) args)
     const int destination = is_used ? checked(moves[args.pitch + lane]) : 0;
     const Number displaced = is_used ? top[lane] : Number{};
     Number x = is_used ? top[checked(moves[lane])] : Number{};
-    if (column % args.columns >= args.start + args.width) {
+    if (column % args.columns >= args.start + args.width && column % args.columns < args.end) {
         const Number *row = (const Number *)args.corners + matrix * args.pitch * args.pitch + lane;
         Number factors[PANEL_WIDTH - 1];
         unrolled_for (int j = 0; j < PANEL_WIDTH - 1; j++)
@@ -160,6 +166,7 @@ KERNEL(EXCHANGE_THREADS) trace_rows(PARAMETER(bz_order_arguments) args)
         return;
     const i64 *pivots = args.pivots + index / args.rows * args.rows;
     int row = index % args.rows;
+#pragma unroll 32
     for (int k = args.rows - 1; k >= 0; k--) {
         const int other = (int)pivots[k] - 1;
         row = row == k ? other : row == other ? k : row;
