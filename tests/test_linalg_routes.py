@@ -66,7 +66,7 @@ def svd_errors(a, u, values, vh):
     ("any", (200, 200), F8, GPU),
     ("any", (130, 400), C16, GPU),
     ("any", (3000, 10), F8, GPU),
-    ("any", (500, 500), F8, GPU),
+    ("any", (330, 330), F8, GPU),
     ("library", (2, 12, 20), F8),
     ("library", (20, 12), C16),
 )
@@ -80,7 +80,7 @@ def test_svd(route, shape, dtype, device, subtests):
                 assert_as_accurate(svd_errors(a, *got), svd_errors(a, *want))
             for values in got[1], braze.linalg.svdvals(a).get():
                 assert (numpy.diff(values) <= 0).all()
-                assert distance(values[..., None], want.S[..., None]) <= 20 * EPS
+                assert_as_accurate(distance(values[..., None], want.S[..., None]), max(svd_errors(a, *want)))
             if "graded" not in kind:  # these have singular values at the very threshold
                 assert_matches(braze.linalg.matrix_rank(a), numpy.linalg.matrix_rank(a))
 
@@ -122,7 +122,7 @@ def test_eigh(route, shape, dtype, device, subtests):
             assert_as_accurate(eigh_errors(a, *got), eigh_errors(a, *want))
             for values in got[0], braze.linalg.eigvalsh(numpy.triu(a), "U").get():
                 assert (numpy.diff(values) >= 0).all()
-                assert distance(values[..., None], want[0][..., None]) <= 20 * EPS
+                assert_as_accurate(distance(values[..., None], want[0][..., None]), max(eigh_errors(a, *want)))
 
 
 @pytest.mark.gpu

@@ -53,14 +53,14 @@ sweep("values", lambda xp, a: xp.linalg.svd(a, compute_uv=False), f8=[*squares(1
 sweep(
     "inv",
     lambda xp, a: xp.linalg.inv(regular(xp, a)),
-    f8=[*squares(3, 64, 65, 512, 513, 2048), *stacks(2, 4, 5, 8, 16, 32, 64, 65, 256)],
+    f8=[*squares(3, 64, 65, 512, 513, 1024, 1056, 2048), *stacks(2, 4, 5, 8, 16, 32, 64, 65, 256)],
     f4=[*squares(1000), *stacks(3, 24)],
     c16=[*squares(1000), *stacks(4, 24)],
 )
 sweep(
     "solve",
     lambda xp, a: xp.linalg.solve(regular(xp, a), a[..., :1]),
-    f8=[*squares(10, 200, 1000, 6200, 6300), *stacks(3, 16, 100)],
+    f8=[*squares(10, 200, 1000, 1700, 1800, 8192), *stacks(3, 16, 100)],
     f4=squares(3000),
     c8=squares(2000),
 )
@@ -74,7 +74,7 @@ sweep(
 sweep(
     "eigh",
     lambda xp, a: xp.linalg.eigh(hermitian(a))[0],
-    f8=[*squares(3, 48, 49, 256, 1000, 3072, 3073), *stacks(3, 16, 48, 49, 128)],
+    f8=[*squares(3, 64, 65, 256, 1000, 3072, 3073), *stacks(3, 16, 64, 65, 128)],
     f4=[*squares(1000), *stacks(3, 32)],
     c16=squares(500, 1536, 1537),
 )
