@@ -105,6 +105,18 @@ def test_overlapping_inputs_lose_no_write(xp, dtype):
     assert f.evaluate([0, 0], 2).tolist() == [0, 0]
 
 
+def test_one_array_in_two_places_is_one_buffer():
+    f = parse_cl_function("void f(global int* a, holder* h) { a[0]++; h->a[1]++; }")
+    x = numpy.zeros((1, 2), "int32")
+    both = Array(x, mode="rw")
+    for _ in range(2):
+        f.evaluate([both, Struct({"a": both}, "holder")], 1)
+        x *= 10
+    assert x.tolist() == [[110, 110]]
+    with pytest.raises(ValueError, match="two writable Arrays share memory"):
+        f.evaluate([both, Struct({"a": Array(x, mode="w")}, "holder")], 1)
+
+
 def test_writes_reach_the_callers_array_unless_it_was_converted():
     exact, wide = numpy.ones(4, "float32"), numpy.ones(2)
     shared, copied = Array(exact[1:3], "float", "rw", ensure_zero_copy=True), Array(wide, "float", "rw")
@@ -368,7 +380,7 @@ def test_kernel_data_of_ones_own():
         ([Array(numpy.ones((2, 2))), 1], 2, TypeError, "holds double; give it ctype='float'"),
         ([Scalar(1), 1], 2, TypeError, "this Scalar gives a value"),
         ([None, LocalMemory("float")], 2, TypeError, "this LocalMemory gives a pointer"),
-        ([LocalMemory("float", 12_289), 1], 2, ValueError, "49,156 bytes of local memory, and the limit is 49,152"),
+        ([LocalMemory("float", 12_033), 1], 2, ValueError, "48,132 bytes of local memory, and the limit is 48,128"),
         ([PrivateMemory(10**9, "float"), 1], 2, ValueError, "private memory"),
         ([None, 1], -1, ValueError, "nmr_instances cannot be negative"),
         ([None, 1], 2.0, TypeError, "integer"),
@@ -388,12 +400,9 @@ def test_calls_that_cannot_be_made():
         parse_cl_function("void f(uchar c) {}").evaluate([256], 2)
 
 
-def test_as_much_scratch_as_the_limit_allows():
-    f = parse_cl_function("int f(local int* l, int* p, int i) { l[i] = p[i] = i; return l[i / 1] + p[i]; }")
-    for grouped in False, True:
-        assert (
-            f.evaluate([LocalMemory("int", 12_000), PrivateMemory(288, "int"), 287], 2, grouped).tolist() == [574] * 2
-        )
+def test_as_much_local_memory_as_the_limit_allows():
+    f = parse_cl_function("int f(local int* l, int i, int j) { l[i] = i; barrier(CLK_LOCAL_MEM_FENCE); return l[j]; }")
+    assert f.evaluate([LocalMemory("int", 12_032), 12_031, 12_031], 2, True).tolist() == [12_031] * 2
 
 
 @pytest.mark.emulated

@@ -1,7 +1,8 @@
 """Kernel data that lives in an array, on the host or on a device."""
 
 import math
-from collections.abc import Sequence
+import weakref
+from collections.abc import MutableMapping, Sequence
 from typing import Any
 
 import numpy
@@ -39,6 +40,7 @@ class Array(KernelData):
         self._must_share = ensure_zero_copy and self._is_writable
         self._is_callers = isinstance(data, numpy.ndarray | braze.ndarray)
         self._instances = 0
+        self._buffers: MutableMapping[Device, Any] | None = None  # of this call, which may take it more than once
         self._data: Any = None
         packs = self._dtype().names is not None and self._original.dtype.names is None
         self._shape = self._original.shape[: -1 if packs else None]
@@ -80,7 +82,7 @@ class Array(KernelData):
         return self._offset is None or (self._offset != "0" and len(self._shape) > 1)
 
     def _prepare(self, launch: Launch) -> None:
-        self._instances = launch.instances
+        self._instances, self._buffers = launch.instances, weakref.WeakValueDictionary()
         if self._offset is None and (self._shape or (1,))[0] < launch.instances:
             raise ValueError(
                 f"data of shape {self._shape} has too few rows for {launch.instances} instances; "
@@ -106,9 +108,12 @@ class Array(KernelData):
         return [None, numpy.dtype(numpy.int64), *[None] * self._is_checked()]
 
     def get_kernel_inputs(self, cl_context: Device, workgroup_size: int) -> list[Any]:
+        buffers = {} if self._buffers is None else self._buffers
+        buffer = buffers.get(cl_context)
+        buffers[cl_context] = buffer = self._buffer(cl_context) if buffer is None else buffer
         if self._is_checked():
-            return [self._buffer(cl_context), math.prod(self._shape), braze.full(1, -1, "int64", device=cl_context)]
-        return [self._buffer(cl_context), self._row_length()]
+            return [buffer, math.prod(self._shape), braze.full(1, -1, "int64", device=cl_context)]
+        return [buffer, self._row_length()]
 
     def _buffer(self, device: Device) -> braze.ndarray:
         buffer = braze.asarray(components(self._stored()), device=device)

@@ -1,7 +1,7 @@
 """Calls a function for each instance: wraps and checks its inputs, and divides the instances among the devices."""
 
+import itertools
 import math
-import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -11,17 +11,17 @@ import numpy
 import braze
 from braze import _core
 from braze.custom.mot._arrays import Argument, Array, Zeros
-from braze.custom.mot._data import KernelData, Launch, Scalar
+from braze.custom.mot._data import GROUP_SIZE, KernelData, Launch, Scalar, as_count
 from braze.custom.mot._dialect import Piece
 from braze.custom.mot._environments import CLEnvironment, CLRuntimeInfo
-from braze.custom.mot._kernels import GROUP_SIZE, Recipe, kernel_for
+from braze.custom.mot._kernels import Recipe, kernel_for
 from braze.custom.mot._parameters import CLFunctionParameter, is_indirect, is_read_only
 from braze.custom.mot._types import as_array, ctype_to_dtype, dtype_to_ctype, is_built_in, module_of
 
 if TYPE_CHECKING:
     from braze.custom.mot._functions import CLFunction
 
-MAX_SCRATCH_BYTES = 48 << 10  # what a GPU gives a block without being asked for more
+MAX_SCRATCH_BYTES = 47 << 10  # a GPU gives a block 48 KiB, of which the kernel itself takes a little
 
 
 def _by_name(function: "CLFunction", inputs: Iterable[Any] | Mapping[str, Any]) -> list[Any]:
@@ -59,8 +59,10 @@ def _wrapped(value: Any, parameter: CLFunctionParameter, instances: int, others:
         ctype = ctype or dtype_to_ctype(array.dtype)
         element = Scalar(array, ctype.replace("mot_float_type", "double"))._value()
         return Array(numpy.broadcast_to(element, (instances,)), ctype, "rw")
-    if is_read_only(parameter) or not isinstance(value, numpy.ndarray | braze.ndarray):
-        return Array(array, ctype) if is_read_only(parameter) else Array(value, ctype, "rw")
+    if is_read_only(parameter):
+        return Array(array, ctype)
+    if not isinstance(value, numpy.ndarray | braze.ndarray):
+        return Array(value, ctype, "rw")
     return Argument(array, ctype, any(_overlap(array, other) for other in others))
 
 
@@ -71,7 +73,7 @@ def evaluate(
     use_local_reduction: bool,
     cl_runtime_info: CLRuntimeInfo | None,
 ) -> Any:
-    instances = _count(nmr_instances)
+    instances = as_count(nmr_instances, "nmr_instances")
     values = _by_name(function, inputs)
     parts = [[part for part, _ in each._parts("")] if isinstance(each, KernelData) else [each] for each in values]
     arrays = [[part._original if isinstance(part, Array) else part for part in each] for each in parts]
@@ -87,12 +89,6 @@ def evaluate(
         if isinstance(each, Argument):
             each.write_back()
     return result
-
-
-def _count(nmr_instances: int) -> int:
-    if operator.index(nmr_instances) < 0:
-        raise ValueError(f"nmr_instances cannot be negative, but is {nmr_instances}")
-    return operator.index(nmr_instances)
 
 
 def _about(function: "CLFunction", parameter: CLFunctionParameter, error: Exception) -> Exception:
@@ -132,6 +128,14 @@ def _check_scratch(parts: Iterable[tuple[KernelData, str]]) -> None:
                 f"the arguments need {size:,} bytes of {space} memory, and the limit is {MAX_SCRATCH_BYTES:,}; "
                 "an array is not copied for a parameter that is declared `global`"
             )
+
+
+def _check_outputs(arrays: Iterable[Array]) -> None:
+    """Reading one of two overlapping host arrays back would undo the writes to the other."""
+    stored = [each._stored() for each in set(arrays) if each._is_writable and not isinstance(each, Zeros)]
+    outputs = [each for each in stored if isinstance(each, numpy.ndarray)]
+    if any(_overlap(a, b) for a, b in itertools.combinations(outputs, 2)):
+        raise ValueError("two writable Arrays share memory; pass one Array for both, or give one of them mode='r'")
 
 
 def _results(function: "CLFunction", instances: int, runtime: CLRuntimeInfo, home: braze.Device | None) -> Array | None:
@@ -184,13 +188,12 @@ def _recipe(function: "CLFunction", data: list[KernelData], runtime: CLRuntimeIn
     )
 
 
-def _start(recipe: Recipe, data: list[KernelData], device: braze.Device, share: range, total: int) -> dict[int, Any]:
-    """Launches a share of the instances, and returns the kernel's inputs by the id of their data."""
+def _start(recipe: Recipe, data: list[KernelData], device: braze.Device, share: range, total: int) -> list[Any]:
+    """Launches a share of the instances, and returns the kernel's inputs for each of the data."""
     kernel = kernel_for(recipe, device)
     with device:
-        distinct = {id(each): each for each in data}
-        inputs = {key: each.get_kernel_inputs(device, recipe.group_size) for key, each in distinct.items()}
-        given = zip((value for each in data for value in inputs[id(each)]), recipe.dtypes, strict=True)
+        inputs = [each.get_kernel_inputs(device, recipe.group_size) for each in data]
+        given = zip(itertools.chain(*inputs), recipe.dtypes, strict=True)
         values = [value if dtype is None else numpy.asarray(value, dtype).tobytes() for value, dtype in given]
         extent = numpy.array([share.start, len(share), total, _core.work_group_source()], numpy.int64).tobytes()
         if device != "cpu":
@@ -212,7 +215,7 @@ def apply_cl_function(
     cl_runtime_info: CLRuntimeInfo | None = None,
 ) -> Any:
     """`CLFunction.evaluate`, for a dict that has only kernel data."""
-    launch = Launch(_count(nmr_instances), GROUP_SIZE if use_local_reduction else 1)
+    launch = Launch(as_count(nmr_instances, "nmr_instances"), GROUP_SIZE if use_local_reduction else 1)
     parameters, data = cl_function.get_parameters(), _by_name(cl_function, kernel_data)
     parts: list[tuple[KernelData, str]] = []
     for each, parameter in zip(data, parameters, strict=True):
@@ -228,6 +231,7 @@ def apply_cl_function(
         except (TypeError, ValueError) as error:
             raise _about(cl_function, parameter, error) from None
     _check_scratch(parts)
+    _check_outputs(arrays)
     results = _results(cl_function, launch.instances, runtime, home)
     if results is not None:
         results._prepare(launch)
@@ -241,6 +245,6 @@ def apply_cl_function(
     shares = [(device, range(*edges[i : i + 2])) for i, device in enumerate(devices)]
     started = [_start(recipe, data, device, share, launch.instances) for device, share in shares]
     for (device, share), inputs in zip(shares, started, strict=True):
-        for each in {id(each): each for each in data}.values():
-            each.enqueue_readouts(device, inputs[id(each)], share.start, share.stop)
+        for each, buffers in zip(data, inputs, strict=True):
+            each.enqueue_readouts(device, buffers, share.start, share.stop)
     return None if results is None else results.get_data()

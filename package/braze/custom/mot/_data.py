@@ -12,6 +12,8 @@ from numpy.typing import DTypeLike
 from braze._core import Device
 from braze.custom.mot._types import converted, ctype_to_dtype, dtype_to_ctype, is_built_in
 
+GROUP_SIZE = 32  # as in kernels/shared/work_group.h
+
 
 class Launch(NamedTuple):
     instances: int
@@ -177,10 +179,10 @@ class Scratch(KernelData):
         return self._space, self._count if is_built_in(self._ctype or "") else 0
 
 
-def _count(nmr_items: Any) -> int:
-    if operator.index(nmr_items) < 0:
-        raise ValueError(f"nmr_items cannot be negative, but is {nmr_items}")
-    return operator.index(nmr_items)
+def as_count(number: Any, name: str) -> int:
+    if operator.index(number) < 0:
+        raise ValueError(f"{name} cannot be negative, but is {number}")
+    return operator.index(number)
 
 
 class LocalMemory(Scratch):
@@ -191,11 +193,11 @@ class LocalMemory(Scratch):
     def __init__(self, ctype: str, nmr_items: int | Callable[[int], int] | None = None) -> None:
         self._ctype = type_name(ctype)
         self._items = nmr_items
-        self._count = 1 if nmr_items is None or callable(nmr_items) else _count(nmr_items)
+        self._prepare(Launch(0, GROUP_SIZE))  # inside a user's own kernel data, no call does this
 
     def _prepare(self, launch: Launch) -> None:
-        if self._items is None or callable(self._items):
-            self._count = launch.group_size if self._items is None else _count(self._items(launch.group_size))
+        items = launch.group_size if self._items is None else self._items
+        self._count = as_count(items(launch.group_size) if callable(items) else items, "nmr_items")
 
 
 class PrivateMemory(Scratch):
@@ -205,4 +207,4 @@ class PrivateMemory(Scratch):
 
     def __init__(self, nmr_items: int, ctype: str) -> None:
         self._ctype = type_name(ctype)
-        self._count = _count(nmr_items)
+        self._count = as_count(nmr_items, "nmr_items")

@@ -79,7 +79,8 @@ class _Translation:
 
     def result(self) -> str:
         """The comments stay, since one may carry a macro over to the next line."""
-        parts, end = [], 0
+        parts: list[str] = []
+        end = 0
         for match, spelling in zip(self.matches, self.spelling, strict=False):
             parts += self.piece.text[end : match.start()], spelling.ljust(len(match[0]))
             end = match.end()

@@ -17,7 +17,6 @@ from braze.custom.mot._dialect import Piece, swizzles, to_cpp
 from braze.custom.mot._parameters import SimpleCLFunctionParameter, is_read_only
 from braze.custom.mot._source import get_float_type_def
 
-GROUP_SIZE = 32
 _LONE_ITEMS_IN_A_BLOCK = 64  # few, so that a modest number of long instances still reaches every multiprocessor
 _SINGLE_CONSTANTS = "-cl-single-precision-constant"
 # These allow a compiler something, and oblige it to nothing.
