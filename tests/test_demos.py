@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy
 import pytest
 from matplotlib import image
+from scipy.optimize import curve_fit
 
 DEMOS = Path(__file__).parent.parent / "demos"
 DEMO = DEMOS / "analyse.py"
@@ -73,6 +74,15 @@ def test_the_price_is_the_formulas(run):
     prices = {name: float(estimates[-1]) for name, estimates in results["estimates"].items()}
     assert abs(prices["European"] - demo.black_scholes()) < 4 * results["error"] < 0.5
     assert 0 < prices["knock-out"] < prices["Asian"] < prices["European"]
+
+
+def test_the_fits_are_scipys(run):
+    _, results = run("fit_many_series", series=500)
+    t, y, truth, fitted = (results[name].get() for name in ("t", "y", "truth", "fitted"))
+    assert abs(fitted - truth).max() < 0.25
+    for series in range(0, 500, 50):
+        want, _ = curve_fit(lambda t, a, rate, b: a * numpy.exp(-rate * t) + b, t, y[:, series], truth[:, series])
+        numpy.testing.assert_allclose(fitted[:, series], want, atol=1e-5)
 
 
 def test_dask_finds_the_patterns(run, capsys):
