@@ -118,6 +118,7 @@ BAD_CALLS = {
     "expected a number, got braze.ndarray": (TypeError, lambda f, x: f(x, x, x, 1, grid=1, block=1)),
     "expected a real number": (TypeError, lambda f, x: f(1j, x, x, 1, grid=1, block=1)),
     "out of bounds for uint32": (OverflowError, lambda f, x: f(1, x, x, -1, grid=1, block=1)),
+    "4294967296 out of bounds": (OverflowError, lambda f, x: f(1, x, x, numpy.int64(1 << 32), grid=1, block=1)),
     "the array is on cpu": (ValueError, lambda f, x: f(1, x, x.to_device("cpu"), 1, grid=1, block=1)),
     "needs a GPU": (ValueError, lambda f, x: f(1, x.to_device("cpu"), x, 1, grid=1, block=1)),
     "grid and block": (TypeError, lambda f, x: f(1, x, x, 1, grid=1)),

@@ -151,6 +151,14 @@ def test_a_pointer_sees_the_array_as_it_was_at_the_call():
     assert_matches(table, numpy.arange(3001.0, 1, -1))
 
 
+def test_where_keeps_the_function_from_running():
+    lookup, table, places = custom.ufunc(LOOKUP), stored([5.0, 6.0]), stored(numpy.int32([2, 1 << 30, 1]))
+    twin = custom.ufunc(LOOKUP.replace("const ", ""))
+    inside = places <= 2
+    out = lookup(table, places, where=inside, out=braze.full(3, -1.0)) + twin(table, places * inside + ~inside)
+    assert out.tolist() == [12, 4, 10]
+
+
 def test_a_namesake_in_numpy_never_stands_in():
     add = custom.ufunc("T add(T a, T b) { return a - b; }")
     for call in (

@@ -9,8 +9,8 @@
 
 #include "shared/primitives.h"
 
-#define UFUNC_ROW(id, name, flags) {#name, flags, 0, 0, NULL, 0, 0, NULL, 0},
-#define PRIMITIVE_ROW(id, name, flags, inputs, ...) {#name, flags, inputs, 1, NULL, 0, 0, NULL, 0},
+#define UFUNC_ROW(id, name, flags) {#name, flags, 0, 0, NULL, 0, 0, NULL, 0, 0},
+#define PRIMITIVE_ROW(id, name, flags, inputs, ...) {#name, flags, inputs, 1, NULL, 0, 0, NULL, 0, 0},
 static const bz_op_info built_in_ops[] = {BZ_UFUNC_OPS(UFUNC_ROW) BZ_PRIMITIVE_OPS(PRIMITIVE_ROW)};
 
 bz_op_info bz_ops[BZ_MAX_OPS];
@@ -134,19 +134,17 @@ int bz_adopt_ufunc(PyObject *ufunc, PyObject *name, PyObject *source)
 int bz_define_op(PyObject *facts)
 {
     BZ_AUTO PyObject *row = PyObject_GetAttrString(facts, "row");
-    bz_op_info info = {.outputs = 1, .ufunc = facts};
+    bz_op_info info = {.flags = BZ_CUSTOM, .outputs = 1, .ufunc = facts};
     bz_loop loop = {.op = BZ_ADD};
     const char *types; /* NumPy's numbers for the inputs and the output of each loop */
     Py_ssize_t length;
-    int heavy;
     if (row == NULL ||
-        !PyArg_ParseTuple(row, "sipIIy#", &info.name, &info.inputs, &heavy, &info.generic, &loop.pointers, &types,
+        !PyArg_ParseTuple(row, "siiIIy#", &info.name, &info.inputs, &info.cost, &info.generic, &loop.pointers, &types,
                           &length) ||
         require_room(1) < 0)
         return -1;
     if (info.inputs < 1 || info.inputs > BZ_MAX_INPUTS)
         return BZ_FAIL(PyExc_ValueError, "a ufunc has 1 to %d inputs, not %d", BZ_MAX_INPUTS, info.inputs);
-    info.flags = BZ_CUSTOM | (heavy ? BZ_HEAVY : 0);
     Py_INCREF(facts);
     Py_INCREF(row);
     loop.op = op_count++;

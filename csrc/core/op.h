@@ -136,7 +136,7 @@ enum {
 #define BZ_OP_ID(id, ...) BZ_##id,
 typedef enum { BZ_UFUNC_OPS(BZ_OP_ID) BZ_PRIMITIVE_OPS(BZ_OP_ID) BZ_OP_COUNT } bz_op;
 
-#define BZ_MAX_INPUTS 16
+#define BZ_MAX_INPUTS 17  /* sixteen of a user's, and a mask */
 #define BZ_USUAL_INPUTS 3 /* the most that a built-in op has; records and kernels are sized for this */
 
 typedef struct {
@@ -146,6 +146,7 @@ typedef struct {
     int first_loop, loop_count;
     const char *source; /* of an adopted op: the CUDA that defines it; NULL for the rest */
     unsigned generic;   /* of a custom op: a bit for each input whose type is T */
+    int cost;           /* of a custom op: roughly its machine instructions */
 } bz_op_info;
 
 typedef void bz_inner_loop(char **data, const npy_intp *count, const npy_intp *strides, void *extra);

@@ -14,6 +14,8 @@ bz_axes bz_moving_axes(const bz_kernel *kernel, const bz_operand *operand)
 static int cost_of(const bz_instruction *instruction)
 {
     const bz_loop *loop = &bz_loops[instruction->loop];
+    if (bz_is_custom(instruction->loop))
+        return bz_ops[loop->op].cost;
     const bool heavy = instruction->loop != 0 && (bz_ops[loop->op].flags & BZ_HEAVY || loop->op == BZ_DIVIDE);
     return instruction->code == BZ_CONSTANT ? 0 : (heavy ? 24 : 1) * (bz_is_complex(loop->in[0]) ? 4 : 1);
 }

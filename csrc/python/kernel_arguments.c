@@ -60,6 +60,8 @@ static int read_number(const bz_parameter *parameter, PyObject *object, char *pl
     BZ_AUTO PyObject *number = Py_NewRef(object);
     if ((bz_is_array(object) && ((bz_array *)object)->ndim == 0) || PyArray_IsZeroDim(object))
         BZ_SET(number, PyObject_CallMethod(object, "item", NULL));
+    else if (PyArray_IsScalar(object, Integer)) /* only Python's integers are checked for overflow */
+        BZ_SET(number, PyNumber_Index(object));
     if (number == NULL)
         return -1;
     if (!PyArray_IsPythonNumber(number) && !PyArray_IsScalar(number, Number) && !PyArray_IsScalar(number, Bool))

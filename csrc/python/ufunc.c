@@ -121,9 +121,25 @@ static bz_array *read_mask(PyObject *where, bz_device *device)
     return mask == NULL || bz_check_cast(mask->dtype, BZ_BOOL, NPY_SAFE_CASTING) < 0 ? NULL : BZ_NEWREF(mask);
 }
 
+/* A user's function must not run where the mask is false, so a twin of it takes the mask as a last input. */
+static bz_array *apply_custom_where(int loop, const bz_input *inputs, bz_array *mask)
+{
+    const bz_op_info *op = &bz_ops[bz_loops[loop].op];
+    BZ_AUTO PyObject *twin = PyObject_GetAttrString(op->ufunc, "masked");
+    bz_op masked;
+    if (twin == NULL || bz_parse_ufunc(twin, &masked) < 0)
+        return NULL;
+    bz_input all[BZ_MAX_INPUTS];
+    memcpy(all, inputs, op->inputs * sizeof *all);
+    all[op->inputs] = BZ_IN(mask);
+    return bz_apply_loop(bz_ops[masked].first_loop + loop - op->first_loop, all, NULL);
+}
+
 /* An integer power refuses negative exponents, but not those that `where` skips. */
 static bz_array *apply_where(int loop, const bz_input *inputs, bz_array *mask)
 {
+    if (mask != NULL && bz_is_custom(loop))
+        return apply_custom_where(loop, inputs, mask);
     if (mask == NULL || bz_loops[loop].op != BZ_POWER || !bz_is_integer(bz_loops[loop].out))
         return bz_apply_loop(loop, inputs, NULL);
     BZ_AUTO bz_array *exponents = bz_where(mask, inputs[1], 0);

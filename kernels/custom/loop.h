@@ -32,6 +32,13 @@ inline void run_loop(char **data, long count, const long *strides, std::index_se
             *out = fold_in_order<FUNCTION>(*out, (const Out *)data[1], count);
             return;
         }
+        if ((Out *)data[0] + 1 == out) { // a scan, whose total can stay in a register
+            const Out *elements = (const Out *)data[1];
+            Out total = out[-1];
+            for (long i = 0; i < count; i++)
+                out[i] = total = FUNCTION(total, elements[i]);
+            return;
+        }
     }
     char *const in[] = {data[J]...};
     for (long i = 0; i < count; i++)

@@ -37,6 +37,7 @@ CTYPES = {dtype: ctype for ctype, dtype in reversed(DTYPES.items())}
 _TYPEDEFS = {f"{dtype.name}_t": ctype for dtype, ctype in CTYPES.items() if dtype.kind in "iu"}
 _TYPEDEFS |= {"size_t": "unsigned long", "ptrdiff_t": "long"}
 
+_CALL_COST, _LOOP_COST = 24, 768
 _INTEGER_WORDS = {"signed", "unsigned", "char", "short", "int", "long"}
 _QUALIFIERS = re.compile(
     r"\btemplate\s*<[^>]*>|\b(const|constexpr|static|inline|restrict|__(restrict|device|host|forceinline)(__)?)\b"
@@ -78,6 +79,11 @@ def dtype_or_number(value: Any) -> Any:
     return value.dtype if hasattr(value, "dtype") else numpy.asarray(value).dtype
 
 
+def guarded(name: str, code: str) -> str:
+    """Two ufuncs in one kernel may have the same code."""
+    return f"#ifndef has_{name}\n#define has_{name}\n{code}\n#endif\n"
+
+
 class Function:
     """The last function in `source`. With `only_reads`, its pointers are const even where it does not say so."""
 
@@ -113,7 +119,7 @@ class Function:
         name = "".join(words)
         for _ in self._aliases:  # a chain of aliases is no longer than this
             if len(self._aliases.get(name, ())) == 1:
-                words = _QUALIFIERS.sub("", *self._aliases[name]).split()
+                words = _QUALIFIERS.sub("", min(self._aliases[name])).split()
                 name = "".join(words)
         if words and _INTEGER_WORDS.issuperset(words):
             size = " ".join(word for word in words if word in ("char", "short", "long")) or "int"
@@ -134,9 +140,13 @@ class Function:
         return Declared(found["name"], ctype, bool(found["star"] or found["array"]), const)
 
     @property
-    def is_costly(self) -> bool:
-        """Whether it loops or calls anything."""
-        return len(re.findall(r"\b(?!if\b|return\b)\w+\s*\(", bare(self.source))) > 1
+    def cost(self) -> int:
+        """A guess at its machine instructions, which decides how many copies of it a GPU's thread runs."""
+        code = " ".join(bare(definition.body) for definition in definitions(self.source))
+        if re.search(r"\b(for|while|goto)\b", code):
+            return _LOOP_COST
+        calls = re.findall(r"\b(?!(?:if|return|f?min|f?max|f?abs|isnan)\b)\w+\s*\(|/", code)
+        return min(1 + len(re.findall(r"[-+*?]", code)) + _CALL_COST * len(calls), _LOOP_COST)
 
     def instance(self, generic: numpy.dtype) -> tuple[str, str]:
         """C++ that defines the function for one T, and its name there. No name or macro of the user's gets out."""
@@ -144,7 +154,6 @@ class Function:
         space = "user_" + hashlib.sha256(f"{typedef} {self._text}".encode()).hexdigest()[:16]
         macros = sorted(set(re.findall(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", self.source, re.M)))
         lines = [
-            '#include "custom/dialect.h"',
             *(f'#pragma push_macro("{macro}")\n#undef {macro}' for macro in macros),
             f"namespace dialect::{space} {{ {typedef}",
             '#line 1 "source"',
@@ -152,7 +161,9 @@ class Function:
             '\n}\n#line 1 "braze"',
             *(f'#undef {macro}\n#pragma pop_macro("{macro}")' for macro in macros),
         ]
-        return "\n".join(lines) + "\n", f"dialect::{space}::{self.name}"
+        return '#include "custom/dialect.h"\n' + guarded(
+            f"{space}_space", "\n".join(lines)
+        ), f"dialect::{space}::{self.name}"
 
     def program(self, code: str, first_line: str = "") -> Program:
         """`code` holds an instance. NVRTC's diagnostic 940, of a missing return, is otherwise a warning."""

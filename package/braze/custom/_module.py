@@ -23,7 +23,8 @@ extern "C" __global__ void braze_parameters(int *braze_out)
 
 def _with_plain_names(source: str) -> str:
     """Gives C linkage to the kernels, so that the driver knows them by the names they have here."""
-    code, pieces, done = bare(source), [], 0
+    pieces: list[str] = []
+    code, done = bare(source), 0
     for found in re.finditer(r"(?:\A|(?<=[;{}]))\s*+([^;{}]*?)\b__global__\b", code):
         if not re.search(r"\b(extern|template|static)\b", found[1]):
             pieces += source[done : found.start(1)], 'extern "C" '

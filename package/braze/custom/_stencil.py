@@ -71,7 +71,7 @@ class _Plan(NamedTuple):
     shape: tuple[int, ...]  # of the result
     dtype: numpy.dtype
     sizes: bytes
-    count: int
+    indices: int
 
 
 class Stencil:

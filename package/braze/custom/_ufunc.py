@@ -8,7 +8,7 @@ import numpy
 import braze
 from braze import _core
 from braze._sequential import sole_output
-from braze.custom._function import CTYPES, GENERIC, Declared, Function, common_type
+from braze.custom._function import CTYPES, GENERIC, Declared, Function, common_type, guarded
 
 MAX_INPUTS = 16
 _INSTANCES = sorted(CTYPES, key=lambda dtype: ("biufc".index(dtype.kind), dtype.itemsize))  # as in core/dtype.h
@@ -44,21 +44,31 @@ class Facts:
 
     nout, identity, signature = 1, None, None
 
-    def __init__(self, function: Function) -> None:
-        self._function, self._declared = function, [*function.parameters, function.result]
+    def __init__(self, function: Function, takes_mask: bool = False) -> None:
+        self._function, self._takes_mask = function, takes_mask
+        self._declared = [
+            *function.parameters,
+            *[Declared("where", "bool", False, False)] * takes_mask,
+            function.result,
+        ]
         self._instances = _INSTANCES if function.is_generic else _INSTANCES[:1]
         self.__name__, self.__doc__ = function.name, function.source
-        self.nin, self.nargs, self.ntypes = len(function.parameters), len(self._declared), len(self._instances)
+        self.nin, self.nargs, self.ntypes = len(self._declared) - 1, len(self._declared), len(self._instances)
         loops = [[declared.dtype(generic) for declared in self._declared] for generic in self._instances]
         self.types = ["".join(dtype.char for dtype in loop[:-1]) + f"->{loop[-1].char}" for loop in loops]
         self.row = (
             function.name,
             self.nin,
-            function.is_costly,
+            function.cost,
             _bits([declared.ctype == GENERIC for declared in function.parameters]),
             _bits([declared.pointer for declared in function.parameters]),
             bytes(dtype.num for loop in loops for dtype in loop),
         )
+
+    @functools.cached_property
+    def masked(self) -> _core.ufunc:
+        """The same with one more input, which calls the function only where that is true."""
+        return _core.define_ufunc(Facts(self._function, takes_mask=True))
 
     def resolve_dtypes(
         self, dtypes: tuple[Any, ...], *, signature: Any = None, casting: Any = None
@@ -67,7 +77,9 @@ class Facts:
         signature = signature.replace("->", "") if isinstance(signature, str) else signature or [None] * self.nargs
         if len(signature) != self.nargs or len(dtypes) != self.nargs:
             raise ValueError(f"expected {self.nargs} dtypes, one for each input and for the output")
-        given = [dtype() if type(dtype) is type and dtype in (int, float, complex) else dtype for dtype in dtypes]
+        given: list[Any] = [
+            dtype() if type(dtype) is type and dtype in (int, float, complex) else dtype for dtype in dtypes
+        ]
         generic = [i for i, declared in enumerate(self._declared) if declared.ctype == GENERIC]
         fixed = [signature[i] for i in generic if signature[i] is not None]
         common = common_type(fixed or [given[i] for i in generic if i < self.nin])
@@ -89,13 +101,16 @@ class Facts:
         """Compiles a loop for a device. Returns its CUDA, the name in that, and on the cpu device its address."""
         function, generic, device = self._function, self._instances[loop], _core.Device(device_name)
         code, name = function.instance(generic)
-        symbol, result = name.split("::")[1], _engine_type(function.result, generic)
-        parameters = ", ".join(f"{_engine_type(p, generic)} a{i}" for i, p in enumerate(function.parameters))
+        symbol, result = name.split("::")[1] + "_where" * self._takes_mask, _engine_type(function.result, generic)
+        parameters = ", ".join(f"{_engine_type(p, generic)} a{i}" for i, p in enumerate(self._declared[:-1]))
         arguments = ", ".join(
             f"({p.spelling(generic)})a{i}" if p.pointer else f"dialect::inward(a{i})"
             for i, p in enumerate(function.parameters)
         )
-        code += f"inline {result} {symbol}({parameters}) {{ return dialect::outward({name}({arguments})); }}\n"
+        call = (
+            f"!a{self.nin - 1} ? {result}() : " * self._takes_mask + f"({result})dialect::outward({name}({arguments}))"
+        )
+        code += guarded(symbol, f"inline {result} {symbol}({parameters}) {{ return {call}; }}")
         names = ", ".join(f"a{i}" for i in range(self.nin))
         program = function.program(
             code + _ENTRIES.format(symbol=symbol, result=result, parameters=parameters, names=names)

@@ -116,7 +116,8 @@ def toGPUType(arg: Any) -> Any:
 def format(code: str) -> str:
     """C source without comments, with one statement on each line, and indented."""
     tokens = re.findall(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#(?:\\\n|.)*|\w+|\s+|.""", without_comments(code))
-    lines, line, brackets = [], "", 0
+    lines: list[str] = []
+    line, brackets = "", 0
     for token in tokens:
         brackets += (token == "(") - (token == ")")
         if token[0] == "#" or (token in "{}" and brackets == 0):
