@@ -9,7 +9,7 @@ enum {
     WARP = 32,
     MOST_THREADS = 256,
     /* A thread's vectors and sums must fit in registers. */
-    VECTOR_BYTES = 96,
+    VECTOR_BYTES = 128,
     SUM_BYTES = 256,
     USUAL_COLUMNS = 16,
 };

@@ -74,9 +74,9 @@ sweep(
 sweep(
     "eigh",
     lambda xp, a: xp.linalg.eigh(hermitian(a))[0],
-    f8=[*squares(3, 64, 65, 256, 1000, 3072, 3073), *stacks(3, 16, 64, 65, 128)],
+    f8=[*squares(3, 64, 65, 256, 1000, 3072, 4096, 4097), *stacks(3, 16, 64, 65, 128)],
     f4=[*squares(1000), *stacks(3, 32)],
-    c16=squares(500, 1536, 1537),
+    c16=squares(500, 1536, 2048, 2049),
 )
 sweep(
     "qr",
