@@ -71,6 +71,7 @@ test: install
 
 fuzz: install
 	$(PYTHON) tests/fuzz.py $(ARGS)
+	$(PYTHON) -m pytest --quiet --hypothesis-profile=long tests/test_parsers.py
 
 # Python itself is not instrumented, so the runtime is loaded first, with the C++ library whose exceptions it watches.
 sanitize: install

@@ -1,10 +1,12 @@
 """Runs each test on every device. Without a GPU, tests marked `emulated` run on the emulator as well."""
 
+import gc
 import os
 import subprocess
 import sys
 
 import emulator
+import hypothesis
 import pytest
 
 import braze
@@ -17,9 +19,23 @@ if EMULATES:
     os.environ["BRAZE_DEVICE"] = "cpu"
     emulator.install()
 
+hypothesis.settings.register_profile(
+    "quick",
+    max_examples=200,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.register_profile(
+    "long", hypothesis.settings.get_profile("quick"), max_examples=20_000, derandomize=False
+)
+hypothesis.settings.load_profile("quick")
+
 
 def pytest_addoption(parser):
     parser.addoption("--emulate-all", action="store_true", help="with no GPU, run every test on the emulator too")
+    parser.addoption("--calls", type=int, default=400, help="how often to repeat each call that might leak")
     parser.addoption("--huge", action="store_true", help="run the tests that need 64 GB of GPU memory")
     parser.addoption("--no-pool", action="store_true", help="allocate each array by itself, for a memory checker")
 
@@ -61,3 +77,12 @@ def each_mode(request, device, configure):
     if request.param == "compiled" and device == "cpu":
         pytest.skip("the cpu device compiles nothing")
     configure(compile_after=0 if request.param == "compiled" else 1 << 60)
+
+
+@pytest.fixture
+def quick_collections():
+    """Keeps the test's collections of garbage from walking all of pytest."""
+    gc.collect(1)
+    gc.freeze()
+    yield
+    gc.unfreeze()

@@ -61,12 +61,12 @@ NEED_LIBRARIES = {"product", "fft", "solve", "svd"}
 
 REFUSALS = {
     "shapes": (ValueError, lambda a: a + a[:2, :3]),
-    "dtype": (TypeError, lambda a: a & numpy.ones(len(a))),
+    "dtype": (TypeError, lambda a: a & ([1.0] * len(a))),
     "overflow": (OverflowError, lambda a: a.astype("int8") + 1000),
     "index": (IndexError, lambda a: a[braze.array([0, 999]), [0, 1]]),
     "axis": (numpy.exceptions.AxisError, lambda a: a.sum(axis=(0, 5))),
     "out": (ValueError, lambda a: braze.cumsum(a, out=a)),
-    "assignment": (ValueError, lambda a: a.__setitem__([0, 1], numpy.ones((3, 3)))),
+    "assignment": (ValueError, lambda a: a.__setitem__([0, 1], [[1.0] * 3] * 3)),
     "product": (ValueError, lambda a: a @ a[:2]),
     "singular": (numpy.linalg.LinAlgError, lambda a: braze.linalg.inv(a * 0)),
     "fft": (ValueError, lambda a: braze.fft.fft(a, norm="none")),

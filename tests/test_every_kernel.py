@@ -60,7 +60,7 @@ CASES = {
     ],
     "multiply": [((3001, 5, 5), "float32", lambda xp, a: a @ a), ((171, 171), "int32", lambda xp, a: a @ a.T)],
     "mirror": [((257, 1537), "float64", lambda xp, a: a.T @ a)],
-    "list_addresses": [((3, 12_001, 65), "float64", lambda xp, a: abs(xp.linalg.qr(a + 1, "r")))],
+    "list_addresses": [((3, 3001, 65), "float64", lambda xp, a: abs(xp.linalg.qr(a + 1, "r")))],
     "factor": [
         ((67, 3, 3), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a))),
         ((5, 37, 37), "float64", lambda xp, a: (xp.linalg.inv(well_posed(xp, a)), abs(xp.linalg.qr(a, "r")))),

@@ -78,7 +78,6 @@ def test_any_description_of_memory_reads_as_numpy_reads_it():
     address = memory.__cuda_array_interface__["data"][0]
     axes = strategies.lists(strategies.tuples(strategies.integers(0, 4), strategies.integers(-48, 48)), max_size=3)
 
-    @hypothesis.settings(max_examples=150, derandomize=True, database=None, deadline=None)
     @hypothesis.given(strategies.sampled_from(DTYPES[1:]), strategies.integers(1000, 1032), axes, strategies.booleans())
     def test(dtype, offset, axes, readonly):
         shape, strides = (tuple(axis[part] for axis in axes) for part in (0, 1))

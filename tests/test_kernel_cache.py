@@ -1,8 +1,13 @@
 """The cache of compiled kernels on disk."""
 
+import errno
 import importlib.util
 import os
+import signal
 import stat
+import subprocess
+import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -131,3 +136,68 @@ def test_the_folder_follows_the_environment(monkeypatch, tmp_path):
     assert new_cache().directory() == tmp_path / "xdg" / "braze"
     monkeypatch.setenv("BRAZE_CACHE_DIR", str(tmp_path / "chosen"))
     assert new_cache().directory() == tmp_path / "chosen"
+
+
+WORKER = """
+import os, resource, signal, sys
+from braze import _kernel_cache
+
+def code(number):
+    return bytes([number]) * 100_000
+
+{}
+for number in range(40):
+    assert _kernel_cache.cached(bytes([number]), lambda: code(number)) == code(number)
+"""
+LIMITED_FILES = "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))"
+
+
+@pytest.fixture
+def workers(device, monkeypatch, tmp_path):
+    """Runs a process after each prelude, all at once on one cache, and returns their exit statuses."""
+    if device != "cpu":
+        pytest.skip("the cache is the same for every device")
+    monkeypatch.setenv("BRAZE_CACHE_DIR", str(tmp_path / "a b; $(exit) 'cache'"))
+
+    def run(*preludes):
+        started = [subprocess.Popen([sys.executable, "-B", "-c", WORKER.format(prelude)]) for prelude in preludes]
+        return [process.wait() for process in started]
+
+    return run
+
+
+def test_eight_processes_while_some_trim_it(workers):
+    assert workers(*["", "_kernel_cache.MAX_BYTES = 0"] * 4) == [0] * 8
+    assert all(path.stat().st_size > 100_000 for path in entries())
+
+
+def test_a_process_killed_in_the_middle_of_a_write(workers):
+    fatal = "signal.signal(signal.SIGXFSZ, signal.SIG_DFL); resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); "
+    assert workers(fatal + LIMITED_FILES) == [-signal.SIGXFSZ]
+    assert [path.stat().st_size for path in entries()] == [50_000]
+    assert workers("") == [0]
+
+
+def test_a_full_disk_leaves_no_scraps(workers):
+    assert workers(LIMITED_FILES) == [0]
+    assert entries() == []
+
+
+def test_a_read_only_home(compiled, monkeypatch):
+    image("a")
+
+    def refuse(*arguments, **options):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(tempfile, "mkstemp", refuse)  # permissions would not stop root
+    assert [image("a"), image("b")] == [b"a for 90", b"b for 90"]
+    assert (compiled, len(entries())) == (["a", "b"], 1)
+
+
+def test_a_pipe_in_place_of_an_entry_is_not_waited_for(compiled):
+    image()
+    (path,) = entries()
+    path.unlink()
+    os.mkfifo(path)
+    assert image() == b"a for 90"
+    assert path.is_file()

@@ -35,15 +35,6 @@ def lift_limit():
 
 
 @pytest.fixture
-def quick_collections():
-    """Keeps the collection before each MemoryError from walking all of pytest."""
-    gc.collect()
-    gc.freeze()
-    yield
-    gc.unfreeze()
-
-
-@pytest.fixture
 def driver(device):
     """The emulator's counters."""
     if device == "cpu" or not emulator.is_installed():

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from braze.custom._errors import error_at
 
-LITERAL = r""""(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'"""
+LITERAL = r""""(?:\\.|[^"\\\n])*"?|(?<!\w)'(?:\\.|[^'\\\n]){1,10}'"""
 _COMMENT_OR_LITERAL = re.compile(rf"(//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z))|{LITERAL}", re.S)
 _DIRECTIVE_OR_LITERAL = re.compile(rf"^[ \t]*#(?:\\\n|[^\n])*|{LITERAL}", re.M)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_HEAD = re.compile(r"\s*(?P<result>[^=]*[^=\w])(?P<name>[A-Za-z_]\w*)\s*")
+_HEAD = re.compile(r"\s*+(?P<result>(?:[^=]*[^=\w])?)(?P<name>[A-Za-z_]\w*)\s*")
 
 
 class Definition(NamedTuple):
