@@ -22,7 +22,9 @@ static int activate(bz_device *device)
 {
     if (bz_driver_was_forked())
         return bz_refuse_forked_child();
-    return BZ_DRIVER(cuCtxSetCurrent, bz_gpu_of(device)->context);
+    void *current = NULL, *ours = bz_gpu_of(device)->context;
+    bz_driver.cuCtxGetCurrent(&current); /* which costs less than setting it */
+    return current == ours ? 0 : BZ_DRIVER(cuCtxSetCurrent, ours);
 }
 
 /* Kernels load aligned vectors whole, so the last of them is part of the block, and has a value. */

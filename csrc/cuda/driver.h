@@ -30,6 +30,7 @@ typedef struct {
     X(cuDeviceGetAttribute, (int *value, int attribute, int device))                  \
     X(cuDeviceTotalMem, (size_t * bytes, int device))                                 \
     X(cuDevicePrimaryCtxRetain, (void **context, int device))                         \
+    X(cuCtxGetCurrent, (void **context))                                              \
     X(cuCtxSetCurrent, (void *context))                                               \
     X(cuCtxPushCurrent, (void *context))                                              \
     X(cuCtxPopCurrent, (void **context))                                              \

@@ -44,12 +44,20 @@ PyObject *bz_flag_choices(const bz_parameter *parameter)
     return text;
 }
 
+/* Clips what does not fit. */
+static int64_t integer_of(PyObject *object)
+{
+    int overflow = 1;
+    const int64_t value = PyLong_CheckExact(object) ? PyLong_AsLongLongAndOverflow(object, &overflow) : 0;
+    return overflow ? PyNumber_AsSsize_t(object, NULL) : value;
+}
+
 static int read_flag(const bz_parameter *parameter, PyObject *object, bz_word *word)
 {
     const char *text = PyUnicode_Check(object) ? PyUnicode_AsUTF8(object) : NULL;
     const bool is_number = text == NULL && PyIndex_Check(object);
-    const int64_t number = is_number ? PyNumber_AsSsize_t(object, NULL) : 0;
-    if ((text == NULL || number == -1) && PyErr_Occurred())
+    const int64_t number = is_number ? integer_of(object) : 0;
+    if ((is_number ? number == -1 : text == NULL) && PyErr_Occurred())
         return -1;
     for (const flag *choice = flag_sets[parameter->detail]; choice->spelling != NULL; choice++)
         if (is_number ? number == choice->value : text != NULL && strcasecmp(text, choice->spelling) == 0) {
@@ -66,7 +74,7 @@ static int read_integer(const bz_parameter *parameter, PyObject *object, bz_word
 {
     const int64_t high = parameter->traits & BZ_NARROW ? INT_MAX : INT64_MAX / 4;
     const int64_t low = parameter->traits & BZ_SIGNED ? -high : 0;
-    word->integer = object == NULL ? 1 : PyNumber_AsSsize_t(object, NULL);
+    word->integer = object == NULL ? 1 : integer_of(object);
     if (word->integer == -1 && PyErr_Occurred())
         return -1;
     if (word->integer < low || word->integer > high)

@@ -32,17 +32,14 @@ bz_device *bz_current_gpu(void)
 /* Under the lock, since another thread may have closed a handle while this one waited for it. */
 static int check_handles(const bz_call *call)
 {
-    const bz_row *row = call->routine->row;
-    for (int i = 0; i < row->count; i++) {
-        const bz_role role = row->parameters[i].role;
+    const bz_routine *routine = call->routine;
+    for (bz_positions left = routine->handles; left != 0;) {
+        const int i = bz_take_position(&left);
         const bz_handle *handle = (bz_handle *)call->objects[i];
-        if (role == BZ_ROLE_HANDLE && handle->number == NULL)
-            return BZ_FAIL(PyExc_ValueError, "argument '%s': is closed", row->parameters[i].name);
-        if ((role == BZ_ROLE_SCALAR || role == BZ_ROLE_RESULT || role == BZ_ROLE_POSITION ||
-             (role == BZ_ROLE_MEMORY && row->parameters[i].traits == BZ_ON_HOST)) &&
-            call->handle != NULL && call->handle->scalars_on_device)
-            return BZ_FAIL(PyExc_ValueError, "%s is on the host, so the handle needs pointer mode 0",
-                           row->parameters[i].name);
+        if (handle->number == NULL)
+            return BZ_FAIL(PyExc_ValueError, "argument '%s': is closed", routine->row->parameters[i].name);
+        if (handle->scalars_on_device && routine->host_values != 0)
+            return BZ_FAIL(PyExc_ValueError, "its scalars are on the host, so the handle needs pointer mode 0");
     }
     return 0;
 }
@@ -55,20 +52,12 @@ static int invoke(const bz_call *call)
     return status;
 }
 
-static bool touches_device_memory(const bz_row *row)
-{
-    for (int i = 0; i < row->count; i++)
-        if (row->parameters[i].traits & BZ_ON_DEVICE)
-            return true;
-    return false;
-}
-
 /* The libraries allocate for themselves. A routine that can do no harm twice gets what the pool is not using. */
 static int invoke_with_room(const bz_call *call)
 {
     const int status = invoke(call);
     if (status <= 0 || status >= 32 || !(call->routine->library->short_of_memory >> status & 1) ||
-        touches_device_memory(call->routine->row))
+        call->routine->memories & ~call->routine->host_values)
         return status;
     bz_pool_trim(call->device, 0);
     return invoke(call);
@@ -155,16 +144,12 @@ static PyObject *result_at(bz_call *call, int i)
 /* None, the only result, or a tuple. */
 static PyObject *results_of(bz_call *call)
 {
-    const bz_row *row = call->routine->row;
-    int positions[BZ_MAX_ARGUMENTS], count = 0;
-    for (int i = 0; i < row->count; i++)
-        if (bz_is_result(&row->parameters[i]))
-            positions[count++] = i;
-    if (count <= 1)
-        return count == 0 ? Py_NewRef(Py_None) : result_at(call, positions[0]);
-    BZ_AUTO PyObject *results = PyTuple_New(count);
-    for (int r = 0; results != NULL && r < count; r++) {
-        PyObject *result = result_at(call, positions[r]);
+    bz_positions left = call->routine->results;
+    if ((left & (left - 1)) == 0)
+        return left == 0 ? Py_NewRef(Py_None) : result_at(call, bz_take_position(&left));
+    BZ_AUTO PyObject *results = PyTuple_New(__builtin_popcount(left));
+    for (int r = 0; results != NULL && left != 0; r++) {
+        PyObject *result = result_at(call, bz_take_position(&left));
         if (result == NULL)
             return NULL;
         PyTuple_SET_ITEM(results, r, result);

@@ -66,6 +66,20 @@ static PyObject *document(const bz_routine *routine)
                                 results);
 }
 
+static void note_roles(bz_routine *routine)
+{
+    for (int i = 0; i < routine->row->count; i++) {
+        const bz_parameter *parameter = &routine->row->parameters[i];
+        const bz_role role = parameter->role;
+        routine->handles |= (role == BZ_ROLE_HANDLE) << i;
+        routine->memories |= (role == BZ_ROLE_MEMORY) << i;
+        routine->results |= bz_is_result(parameter) << i;
+        routine->host_values |= (role == BZ_ROLE_SCALAR || role == BZ_ROLE_RESULT || role == BZ_ROLE_POSITION ||
+                                 (parameter->traits & ~BZ_OPTIONAL) == BZ_ON_HOST)
+                                << i;
+    }
+}
+
 static int describe(bz_routine *routine, PyObject *members)
 {
     const bz_row *row = routine->row;
@@ -77,6 +91,7 @@ static int describe(bz_routine *routine, PyObject *members)
             (routine->keywords[routine->argument_count++] = PyUnicode_InternFromString(row->parameters[i].name)) ==
                 NULL)
             return -1;
+    note_roles(routine);
     char name[2 * BZ_MAX_SYMBOL];
     PyOS_snprintf(name, sizeof name, "%s_bufferSize", routine->name);
     PyObject *query = PyDict_GetItemString(members, name);

@@ -105,10 +105,9 @@ int bz_place_arrays(bz_call *call)
     bz_footprint footprints[BZ_MAX_ARGUMENTS];
     int on_device = 0;
     row->measure(call->words, call->handle == NULL ? NULL : &call->handle->plan, footprints);
-    for (int i = 0; i < row->count; i++) {
+    for (bz_positions left = call->routine->memories; left != 0;) {
+        const int i = bz_take_position(&left);
         const bz_parameter *parameter = &row->parameters[i];
-        if (parameter->role != BZ_ROLE_MEMORY)
-            continue;
         PyObject *object = call->objects[i];
         if ((object == NULL ? check_address(call, i, &footprints[i]) : check_array(call, i, &footprints[i])) < 0)
             return bz_blame(parameter);

@@ -97,6 +97,16 @@ typedef struct {
 extern const bz_library bz_cublas_library, bz_cufft_library, bz_cusolver_library, bz_cudart_library;
 int bz_add_cudart_texts(PyObject *module);
 
+/* A set of a row's parameters: bit i stands for the i-th. */
+typedef unsigned bz_positions;
+
+static inline int bz_take_position(bz_positions *positions)
+{
+    const int i = __builtin_ctz(*positions);
+    *positions &= *positions - 1;
+    return i;
+}
+
 /* A row in one precision: the state of a function. */
 typedef struct bz_routine {
     PyMethodDef method;
@@ -106,6 +116,8 @@ typedef struct bz_routine {
     void *const *pointer;
     bz_dtype dtype;
     bz_hook hook;
+    bz_positions handles, memories, results;
+    bz_positions host_values; /* what the pointer mode applies to */
     int argument_count;
     PyObject *keywords[BZ_MAX_ARGUMENTS]; /* the names of those that take an argument */
     PyObject *doc;
