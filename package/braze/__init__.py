@@ -27,6 +27,7 @@ if _TYPE_CHECKING:  # these load on first use
     from braze import lib as lib
     from braze import linalg as linalg
     from braze import random as random
+    from braze import rlinalg as rlinalg
     from braze import serialization as serialization
     from braze import special as special
     from braze import testing as testing

@@ -58,10 +58,14 @@ def _ratio(top: Any, bottom: Any) -> Any:
     return _core.where(bottom != 0, top / bottom, 0)
 
 
+def _thirds(place: ndarray, count: int) -> ndarray:
+    """Three times the weights of Simpson's rule on an odd number of points."""
+    return _core.where((place == 0) | (place == count - 1), 1, 2 + 2 * (place & 1))
+
+
 def _even_parabolas(y: ndarray, axis: int, count: int, dx: Any) -> Any:
     """Simpson's rule on the first `count` points, an odd number. Weights by position read each point just once."""
-    place = positions(y, axis, count)
-    weights = _core.where((place == 0) | (place == count - 1), 1, 2 + 2 * (place & 1)).astype(y.real.dtype)
+    weights = _thirds(positions(y, axis, count), count).astype(y.real.dtype)
     return (_run(y, axis, 0, count) * weights).sum(axis, keepdims=True) * (dx / 3)
 
 

@@ -1,0 +1,5 @@
+"""What scikit-cuda's users need of pycuda.compiler."""
+
+from braze.custom import Module as SourceModule
+
+__all__ = ["SourceModule"]
