@@ -158,8 +158,8 @@ typedef struct {
     bz_inner_loop *host;
     void *extra;
     /* The rest is of a custom loop, which has no code until it is first used. */
-    unsigned pointers;           /* a bit for each input that is passed as its address */
     const char *source, *symbol; /* CUDA, and the function that it defines */
+    unsigned pointers;           /* a bit for each input that is passed as its address */
     bool suits_gpu;
 } bz_loop;
 

@@ -119,7 +119,7 @@ static int run(kernel *self, PyObject *const *args, Py_ssize_t given_count, PyOb
 {
     if (given_count != Py_SIZE(self))
         return BZ_FAIL(PyExc_TypeError, "takes %zd arguments, but %zd were given", Py_SIZE(self), given_count);
-    keywords given = {NULL};
+    keywords given = {0};
     bz_launch launch = {.starts_early = false};
     int64_t count = 0;
     BZ_ARGUMENTS(arguments);
