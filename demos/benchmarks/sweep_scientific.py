@@ -24,6 +24,7 @@ from sweep_functions import PAR, describe, library, microseconds, prepare, uploa
 import braze
 
 COLUMNS = ("braze", "skcuda", "cupy")
+WARM_CALLS = 9  # braze compiles a small kernel at its eighth use
 
 # name | with braze | with braze.skcuda | with CuPy, if it is not as with braze
 TABLE = """
@@ -165,7 +166,8 @@ def work(share: list[tuple[str, list[str]]], all_warm: Any, turn: Any, slower: A
                 try:
                     if body:
                         call = prepare(SimpleNamespace(body=body, group=""), size, spaces[column], resident)[0]
-                        waits[column](call())
+                        for _ in range(WARM_CALLS if column != "cupy" and not name.startswith("factor") else 1):
+                            waits[column](call())
                         row[column] = call
                 except Exception as error:  # CuPy may lack the function
                     print(f"{name}/{size} with {column}: {describe(error)}", flush=True)
