@@ -61,9 +61,8 @@ inline void fetch_into_cache(u64 address)
 }
 
 // float16 in memory. In registers it is a float32, rounded after every op.
-struct f16 {
-    u16 bits;
-};
+// As a struct it can send NVRTC's optimiser, for GPUs before Blackwell, into an endless loop.
+enum class f16 : u16 {};
 
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
@@ -91,7 +90,7 @@ template <class T> inline T infinity() { return (T)f64_of_bits(0x7ff000000000000
 template <class T> inline T not_a_number() { return (T)f64_of_bits(0x7ff8000000000000ULL); }
 
 template <class T> inline T unpack(T stored) { return stored; }
-inline f32 unpack(f16 stored) { return half_to_float(stored.bits); }
+inline f32 unpack(f16 stored) { return half_to_float((u16)stored); }
 
 template <class T> inline T pack(ValueOf<T> value)
 {
