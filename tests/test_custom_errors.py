@@ -84,7 +84,8 @@ def test_faults_that_the_definition_finds(source, message):
 
 
 def test_brackets_in_comments_literals_and_macros_are_not_code():
-    source = """#define OPEN {
+    source = """#define OPEN /* a comment
+    of two lines */ {
     struct Pair { int a, b; };  /* } void no(int x) { */
     int table[] = {'}', sizeof "{//"};
     static unsigned long last(const float *__restrict__ p, /* (, */ int n[2]) { return 1'000; } // T no() {"""

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from braze.custom._errors import error_at
 
 LITERAL = r""""(?:\\.|[^"\\\n])*"?|(?<!\w)'(?:\\.|[^'\\\n]){1,10}'"""
-_COMMENT_OR_LITERAL = re.compile(rf"(//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z))|{LITERAL}", re.S)
-_DIRECTIVE_OR_LITERAL = re.compile(rf"^[ \t]*#(?:\\\n|[^\n])*|{LITERAL}", re.M)
+_COMMENT = r"//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)"
+_COMMENT_OR_LITERAL = re.compile(rf"({_COMMENT})|{LITERAL}", re.S)
+_NOT_CODE = re.compile(rf"{_COMMENT}|{LITERAL}|#(?:{_COMMENT}|{LITERAL}|\\\n|[^\n])*", re.S)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _HEAD = re.compile(r"\s*+(?P<result>(?:[^=]*[^=\w])?)(?P<name>[A-Za-z_]\w*)\s*")
 
@@ -34,7 +35,7 @@ def without_comments(text: str) -> str:
 
 def bare(text: str) -> str:
     """The same, without literals and the preprocessor's lines either."""
-    return _DIRECTIVE_OR_LITERAL.sub(lambda found: _blank(found[0]), without_comments(text))
+    return _NOT_CODE.sub(lambda found: _blank(found[0]), text)
 
 
 def _outermost(text: str, code: str, start: int, stop: int) -> Iterator[tuple[str, int, int]]:
