@@ -38,11 +38,15 @@ def test_the_error_names_the_library_and_the_install_command(installed, library,
         _libraries.locate(library, driver)
 
 
-def test_a_library_newer_than_the_driver_is_refused(installed):
-    installed["cublas"] = "/toolkit/libcublas.so.13"
-    assert _libraries.locate("cublas", 13000) == b"/toolkit/libcublas.so.13"
+@pytest.mark.parametrize(("library", "in_cuda_13"), [("nvrtc", 13), ("cublas", 13), ("cufft", 12), ("cusolver", 12)])
+def test_a_library_newer_than_the_driver_or_older_than_cuda_12_is_refused(installed, library, in_cuda_13):
+    installed[library] = path = f"/toolkit/lib{library}.so.{in_cuda_13}.0.1"
+    assert _libraries.locate(library, 13000) == path.encode()
     with pytest.raises(braze.CudaError, match=r"newer driver.*pip install 'braze\[cuda12\]'"):
-        _libraries.locate("cublas", 12080)
+        _libraries.locate(library, 12080)
+    installed[library] = f"/toolkit/lib{library}.so.{in_cuda_13 - 2}"
+    with pytest.raises(braze.CudaError, match="too old; remove CUDA 11"):
+        _libraries.locate(library, 12040)
 
 
 def test_the_error_reaches_the_caller_and_the_cpu_still_works():
@@ -66,7 +70,9 @@ braze._core.compile_source("", 90)
 @pytest.mark.parametrize(("driver", "architecture", "cuda"), [(13000, 90, 13), (12060, 90, 12), (13000, 70, 12)])
 def test_make_installs_the_matching_extra_only_if_it_is_needed(installed, driver, architecture, cuda):
     pip_arguments = runpy.run_path(str(INSTALLER))["pip_arguments"]
-    installed.update({library: f"/toolkit/lib{library}.so.12" for library in ["nvrtc", "cublas", "cufft"]})
+    installed.update(
+        nvrtc="/toolkit/libnvrtc.so.12", cublas="/toolkit/libcublas.so.12", cufft="/toolkit/libcufft.so.11"
+    )
     assert pip_arguments(driver, architecture, peers=False)[-1].endswith(f"[cuda{cuda}]")
     installed["cusolver"] = "/toolkit/libcusolver.so.11"
     assert pip_arguments(driver, architecture, peers=False) == []

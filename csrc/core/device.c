@@ -44,3 +44,8 @@ void bz_device_unlock(bz_device *device)
     pthread_mutex_unlock(&device->mutex);
     bz_release_foreign_owners();
 }
+
+int bz_run_signal_handlers(bz_device *device)
+{
+    return PyErr_CheckSignals() < 0 ? -1 : device->backend->activate(device);
+}

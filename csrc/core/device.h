@@ -91,6 +91,9 @@ int bz_device_init(bz_device *device, const bz_backend *backend, int ordinal, si
 int bz_device_lock(bz_device *device);
 void bz_device_unlock(bz_device *device);
 
+/* PyErr_CheckSignals, for a holder of the lock. A handler may make another GPU the thread's own. */
+int bz_run_signal_handlers(bz_device *device);
+
 static inline void bz_unlock_variable(bz_device **device)
 {
     if (*device != NULL)

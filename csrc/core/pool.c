@@ -41,8 +41,9 @@ static void *take_new(bz_device *device, size_t nbytes)
     for (int remedy = 0; remedy < remedies && data == NULL; remedy++) {
         if (PyErr_Occurred() || device->backend->submit(device) < 0)
             return NULL;
-        if (remedy > 0)
-            PyGC_Collect();
+        /* A finaliser may make another GPU the thread's own. */
+        if (remedy > 0 && PyGC_Collect() > 0 && device->backend->activate(device) < 0)
+            return NULL;
         bz_empty_caches(device);
         data = allocate(device, nbytes);
     }

@@ -68,12 +68,12 @@ int bz_cuda_wait(bz_device *device)
 }
 
 /* It spins, as the driver's own wait does, until the work has proved long. */
-int bz_cuda_wait_until(int (*query_work)(void *), void *handle)
+int bz_cuda_wait_until(bz_device *device, int (*query_work)(void *), void *handle)
 {
     enum { NAP_MICROSECONDS = 200 };
     int status = query_work(handle);
     for (bool naps = false; status == BZ_CUDA_NOT_READY; naps = true) {
-        if (naps && PyErr_CheckSignals() < 0)
+        if (naps && bz_run_signal_handlers(device) < 0)
             return -1;
         PyThreadState *thread = PyEval_SaveThread();
         const int64_t next_look = bz_nanoseconds() + BZ_NANOSECONDS_BETWEEN_LOOKS;
@@ -87,7 +87,7 @@ int bz_cuda_wait_until(int (*query_work)(void *), void *handle)
 
 static int wait_for_work(bz_device *device)
 {
-    return bz_cuda_wait_until(bz_driver.cuStreamQuery, bz_gpu_of(device)->stream);
+    return bz_cuda_wait_until(device, bz_driver.cuStreamQuery, bz_gpu_of(device)->stream);
 }
 
 static const bz_backend backend = {

@@ -48,6 +48,6 @@ extern const struct bz_sorter bz_cuda_sorter;
 /* Waits for all work, whatever signals arrive, so host memory that it uses can be freed afterwards. */
 int bz_cuda_wait(bz_device *device);
 /* Waits until cuStreamQuery or cuEventQuery says done. Signal handlers run meanwhile, and can end the wait. */
-int bz_cuda_wait_until(int (*query_work)(void *), void *handle);
+int bz_cuda_wait_until(bz_device *device, int (*query_work)(void *), void *handle);
 int bz_cuda_upload(bz_device *device, void *to, const void *from, size_t nbytes);
 int bz_cuda_download(bz_device *device, void *to, const void *from, size_t nbytes);

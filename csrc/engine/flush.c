@@ -177,7 +177,7 @@ static int flush(bz_device *device, const scope *wanted, PyObject **failure)
             return status;
         PyErr_Clear();
         Py_CLEAR(*failure);
-        if (PyErr_CheckSignals() < 0)
+        if (bz_run_signal_handlers(device) < 0)
             return -1;
     }
     return 0;

@@ -25,7 +25,7 @@ static int copy_in_pieces(bz_device *device, int (*copy)(bz_device *, void *, co
 {
     const int64_t piece = (int64_t)512 << 20;
     for (int64_t done = 0; done < (int64_t)nbytes; done += piece)
-        if ((done > 0 && PyErr_CheckSignals() < 0) ||
+        if ((done > 0 && bz_run_signal_handlers(device) < 0) ||
             copy(device, to + done, from + done, bz_min(piece, (int64_t)nbytes - done)) < 0)
             return -1;
     return 0;

@@ -68,7 +68,7 @@ GPU_FUNCTION(wait_for_event, event, second)
     BZ_STOPWATCH(watch);
     if (bz_start_stopwatch(&watch, BZ_WAITS) < 0)
         return NULL;
-    return bz_cuda_wait_until(bz_driver.cuEventQuery, event) < 0 ? NULL : Py_NewRef(Py_None);
+    return bz_cuda_wait_until(device, bz_driver.cuEventQuery, event) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 GPU_FUNCTION(has_happened, event, second)

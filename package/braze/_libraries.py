@@ -2,10 +2,13 @@
 
 import functools
 import os
+import re
 
 from cuda import pathfinder
 
 from braze._core import CudaError
+
+_ONE_BEHIND = "cufft", "cusolver"  # CUDA 13 has libcufft.so.12
 
 
 @functools.cache
@@ -16,6 +19,9 @@ def locate(library: str, driver_version: int) -> bytes:
         path = pathfinder.load_nvidia_dynamic_lib(library).abs_path
     except pathfinder.DynamicLibNotFoundError as error:
         raise CudaError(f"NVIDIA's {library} library is missing; run: pip install 'braze[{extra}]'") from error
-    if extra == "cuda12" and ".so.13" in os.path.basename(path):
-        raise CudaError(f"{path} needs a newer driver; remove CUDA 13, and run: pip install 'braze[cuda12]'")
+    if numbered := re.search(r"\.so\.(\d+)", os.path.basename(path)):
+        cuda = int(numbered[1]) + (library in _ONE_BEHIND)
+        if cuda < 12 or 0 < driver_version < 1000 * cuda:
+            fault = "is too old" if cuda < 12 else "needs a newer driver"
+            raise CudaError(f"{path} {fault}; remove CUDA {cuda}, and run: pip install 'braze[{extra}]'")
     return os.fsencode(path)
