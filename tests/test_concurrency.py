@@ -52,8 +52,10 @@ def test_ctrl_c_ends_a_kernel_that_would_take_hours(on_cpu):
     assert (earlier[-1], later[-1]) == (x.size, x.size + 1)
 
 
-def test_ctrl_c_at_any_moment_loses_no_write():
-    a = braze.zeros((300, 300), int)
+def test_ctrl_c_at_any_moment_loses_no_write(configure):
+    configure(compile_after=1 << 60)
+    a = braze.zeros((100, 100), int)
+    a.get()  # loads the interpreter
     done = 0
     for turn in range(8):
         with contextlib.suppress(KeyboardInterrupt), ctrl_c(0.002 * turn + 0.01):

@@ -7,7 +7,7 @@ import pytest
 from oracle import check, sample
 from test_mot import totals
 
-from braze import _core
+from braze import _core, custom
 
 
 def softmax(xp, a):
@@ -37,6 +37,21 @@ def rebuilt_from_eigenvectors(xp, a):
     return vectors * values @ vectors.T
 
 
+def stencils(xp, a):
+    if xp is numpy:
+        return [numpy.roll(a, 1, axis) for axis in (0, 1, (0, 1))]
+    before = custom.stencil("T before(const T *p) { return p[-1]; }", radius=1)
+    corner = custom.stencil("T corner(const T *p, int stride) { return p[-stride - 1]; }", radius=(1, 1))
+    return [before(a, axis=0, mode="wrap"), before(a, mode="wrap"), corner(a, mode="wrap")]
+
+
+def doubled(xp, a):
+    if xp is numpy:
+        return 2 * a
+    custom.foreach("void twice(long *a, long i) { a[i] *= 2; }", a)(a.size)
+    return a
+
+
 # For each kernel: a shape, a dtype, and a formula that takes one route through it.
 CASES = {
     "interpret": [((5, 37), "float64", chain), ((131, 67), "float64", lambda xp, a: (a.sum(0), a.sum(), a.cumsum(1)))],
@@ -48,6 +63,7 @@ CASES = {
         (70_001, "float64", lambda xp, a: (a.cumsum(), a[a > 0])),
         ((9001, 7), "int32", lambda xp, a: (a.cumsum(axis=0), a.cumsum(axis=1))),
         (5003, "int16", scatter),
+        ((7001, 11), "float32", lambda xp, a: (softmax(xp, a), a.cumsum(axis=1))),
     ],
     "network_sort": [((7, 301), "float32", lambda xp, a: (xp.sort(a), xp.argsort(a, kind="stable")))],
     "count_digits move_by_digit": [(40_001, "int16", lambda xp, a: (xp.sort(a), xp.argsort(a, kind="stable")))],
@@ -60,19 +76,20 @@ CASES = {
     ],
     "multiply": [((3001, 5, 5), "float32", lambda xp, a: a @ a), ((171, 171), "int32", lambda xp, a: a @ a.T)],
     "mirror": [((257, 1537), "float64", lambda xp, a: a.T @ a)],
-    "list_addresses": [((3, 3001, 65), "float64", lambda xp, a: abs(xp.linalg.qr(a + 1, "r")))],
+    "list_addresses": [((3, 130, 2501), "float64", lambda xp, a: xp.linalg.solve(well_posed(xp, a[..., :130] / 9), a))],
     "factor": [
         ((67, 3, 3), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a))),
         ((5, 37, 37), "float64", lambda xp, a: (xp.linalg.inv(well_posed(xp, a)), abs(xp.linalg.qr(a, "r")))),
         ((5, 37, 37), "float64", lambda xp, a: xp.linalg.cholesky(well_posed(xp, (a + a.mT) / 9))),
     ],
-    "factor_panel exchange_rows trace_rows": [
+    "factor_panel exchange_rows trace_rows substitute": [
         ((201, 201), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a / 9)))
     ],
     "tridiagonalize gather_poles find_roots place_roots form_vectors": [
         ((99, 99), "float64", rebuilt_from_eigenvectors)
     ],
     "mot_entry": [((67, 77), "int64", lambda xp, a: a.sum(1) if xp is numpy else xp.asarray(totals(a, True)) // 1000)],
+    "braze_kernel": [((67, 131), "int64", stencils), (5003, "int64", doubled)],
     "jacobi": [
         ((67, 3, 3), "float64", lambda xp, a: xp.linalg.svd(a)[1]),
         ((5, 21, 21), "float64", lambda xp, a: (xp.linalg.svd(a)[1], xp.linalg.eigh(a)[0])),

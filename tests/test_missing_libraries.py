@@ -1,5 +1,6 @@
 """What happens on a machine that has a driver but not NVIDIA's libraries."""
 
+import inspect
 import runpy
 import subprocess
 import sys
@@ -26,9 +27,8 @@ def installed(monkeypatch):
         return SimpleNamespace(abs_path=paths[library])
 
     monkeypatch.setattr(pathfinder, "load_nvidia_dynamic_lib", load)
-    _libraries.locate.cache_clear()
-    yield paths
-    _libraries.locate.cache_clear()
+    monkeypatch.setattr(_libraries, "locate", inspect.unwrap(_libraries.locate))  # without its cache, or the emulator
+    return paths
 
 
 @pytest.mark.parametrize("library", ["nvrtc", "cublas", "cufft", "cusolver"])

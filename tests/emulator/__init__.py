@@ -79,6 +79,7 @@ def _image_of(source, architecture, driver_version):
     return os.fsencode(_built((source, whole, (HERE / "kernel.h").read_text()), ".so", command, source))
 
 
+@functools.wraps(_libraries.locate)
 def _locate(library, driver_version, real=_libraries.locate):
     if library != "cublas":
         return real(library, driver_version)
