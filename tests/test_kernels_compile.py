@@ -111,6 +111,13 @@ def test_every_special_function():
     assert_compiles(total)
 
 
+def test_a_costly_function_of_one_number_is_not_unrolled():
+    """NVRTC 13.0 never finishes if it is."""
+    result = braze.special.psi(stored(1, "complex128"))
+    assert "U = 1," in braze.explain(result).kernels[0].source
+    assert_compiles(result)
+
+
 def test_the_full_interpreter():
     assert _core.compile_source(_core.interpreter_source(), HOPPER).startswith(ELF)
 

@@ -83,6 +83,12 @@ FITS: list[tuple[str, str, Function, list[float]]] = [
     ("dawson_far", "1/x^2 -> x dawsn(x)", of_square(of_inverse(lambda x: x * dawson(x))), [0, 1 / 40, 1 / 16]),
     ("psi_near", "x -> x psi(x) / (x - root)", lambda x: x * mp.digamma(x) / (x - PSI_ROOT), [0, 2]),
     ("psi_far", "1/x -> x (log(x) - psi(x))", of_inverse(lambda x: x * (mp.log(x) - mp.digamma(x))), [0, 0.5]),
+    (
+        "inverse_factorial",
+        "x -> (1 / gamma(1 + x) - 1) / (x (x - 1))",
+        lambda x: (mp.rgamma(1 + x) - 1) / (x * (x - 1)),
+        [0, 1],
+    ),
     ("log_factorial", "x -> log(gamma(1 + x)) / (x (x - 1))", lambda x: mp.loggamma(1 + x) / (x * (x - 1)), [0, 1]),
     (
         "stirling_far",
@@ -132,7 +138,8 @@ def in_powers(coefficients: list[Any], low: float, high: float, origin: float) -
     return total
 
 
-def piece(function: Function, low: float, high: float, kind: str) -> str:
+def piece(function: Function, low: float, high: float, kind: str) -> tuple[str, str]:
+    """The polynomial's argument and its coefficients."""
     coefficients, nodes, sizes = chebyshev(function, low, high)
     allowed = TOLERANCES[kind] * min(sizes)
     count = next(n for n in range(2, NODES - 4) if mp.fsum(coefficients[n:], absolute=True) < allowed)
@@ -148,13 +155,19 @@ def piece(function: Function, low: float, high: float, kind: str) -> str:
     origin = min((float(mp.fadd(low, (high - low) * share, prec=8)) for share in (0, 0.5, 0.75)), key=cancellation)
     powers = [float(c) for c in in_powers(coefficients[:count], low, high, origin)]
     literals = ", ".join(f"{c:.9g}" if kind == "f32" else repr(c) for c in powers)
-    return f"horner({f't - ({kind}){origin}' if origin else 't'}, {literals})"
+    return f"t - ({kind}){origin}" if origin else "t", literals
 
 
 def definition(name: str, function: Function, ends: list[float], kind: str) -> str:
-    *earlier, last = (piece(function, low, high, kind) for low, high in itertools.pairwise(ends))
-    tests = "".join(f"if (t < ({kind}){end:.6g}) return {text};" for end, text in zip(ends[1:], earlier, strict=False))
-    return f"inline {kind} {name}({kind} t) {{ {tests} return {last}; }}\n"
+    """A float32 fits in an instruction. A float64 takes two more to load, but only one from constant memory."""
+    tables, body = "", ""
+    for number, (low, high) in enumerate(itertools.pairwise(ends)):
+        argument, coefficients = piece(function, low, high, kind)
+        if kind == "f64":
+            tables += f"static __constant__ f64 {name}_{number}[] = {{{coefficients}}};\n"
+            coefficients = f"{name}_{number}"
+        body += f"if (t < ({kind}){high:.6g}) " * (high != ends[-1]) + f"return horner({argument}, {coefficients});"
+    return f"{tables}inline {kind} {name}({kind} t) {{ {body} }}\n"
 
 
 def temme_series(count: int) -> list[Any]:

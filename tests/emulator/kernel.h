@@ -14,6 +14,7 @@
 #define __shared__ __thread
 #define __global__
 #define __host__
+#define __constant__
 #define __device__
 #define __noinline__
 #define __forceinline__ inline

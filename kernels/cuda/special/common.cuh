@@ -16,6 +16,14 @@ template <class T, class... Rest> inline T horner(T t, f64 first, Rest... rest)
     return fma(horner(t, rest...), t, (T)first);
 }
 
+template <int COUNT> inline f64 horner(f64 t, const f64 (&coefficients)[COUNT])
+{
+    f64 sum = coefficients[COUNT - 1];
+    unrolled_for (int k = COUNT - 2; k >= 0; k--)
+        sum = fma(sum, t, coefficients[k]);
+    return sum;
+}
+
 inline c128 operator-(c128 z) { return op_negative(z); }
 inline c128 operator+(c128 a, c128 b) { return op_add(a, b); }
 inline c128 operator-(c128 a, c128 b) { return op_subtract(a, b); }

@@ -110,7 +110,12 @@ UNARY(ndtri) { return normcdfinv(a); }
 UNARY(dawsn) { return special::dawson(a); }
 UNARY(erfi) { return special::real_erfi(a); }
 
-UNARY(log_ndtr) { return a < 0 ? fma(-a / 2, a, log(erfcx(-a * (T)special::SQRT_HALF) / 2)) : log1p(-normcdf(-a)); }
+// One logarithm serves both signs. For a > 0, what rounding takes from 1 - tail is added to it.
+UNARY(log_ndtr)
+{
+    const T size = fabs(a) * (T)special::SQRT_HALF, tail = (a < 0 ? erfcx(size) : erfc(size)) / 2, rest = 1 - tail;
+    return log(a < 0 ? tail : rest) + (a < 0 ? -a / 2 * a : (1 - rest - tail) * (1 + tail));
+}
 
 IN_DOUBLE(erf, special::complex_erf(z))
 IN_DOUBLE(erfc, special::complex_erfc(z))

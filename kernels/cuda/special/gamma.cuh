@@ -15,6 +15,38 @@ template <class T> inline T gamma_sign(T x)
     return x == 0 ? copysign((T)1, x) : x > 0 || floor(x) == 2 * floor(x / 2) ? 1 : -1;
 }
 
+template <class T> constexpr T STEPPED = is_same<T, f32> ? 16 : 32;
+
+// gamma(x) as a numerator and a denominator, for |x| below STEPPED: the steps from the interval from 1 to 2, and the
+// value there. Factorials come out exactly.
+template <class T> inline void step_to_gamma(T x, T &top, T &bottom)
+{
+    const T whole = floor(x), part = x - whole;
+    T product = 1, factor = whole < 1 ? x : x - 1;
+    for (int steps = (int)fabs(whole - 1); steps > 0; steps--, factor += whole < 1 ? 1 : -1)
+        product *= factor;
+    const T inverse = fma(part * (part - 1), inverse_factorial(part), (T)1);
+    top = whole < 1 ? 1 : product;
+    bottom = whole < 1 ? inverse * product : inverse;
+}
+
+template <class T> static __noinline__ T far_gamma(T x) { return tgamma(x); }
+
+template <class T> static __noinline__ T far_reciprocal_gamma(T x)
+{
+    const T value = tgamma(x);
+    return is_pole(x) ? 0 : isinf(value) ? (T)exp(-lgamma((f64)x)) : 1 / value;
+}
+
+template <bool RECIPROCAL, class T> inline T real_gamma(T x)
+{
+    if (!(fabs(x) < STEPPED<T>))
+        return RECIPROCAL ? far_reciprocal_gamma(x) : far_gamma(x);
+    T top, bottom;
+    step_to_gamma(x, top, bottom);
+    return RECIPROCAL ? bottom / top : x < 0 && bottom == 0 ? not_a_number<T>() : top / bottom;
+}
+
 template <class T> inline T positive_digamma(T x)
 {
     const T inverse = 1 / x;
@@ -28,10 +60,23 @@ inline f64 stirling_rest(f64 x)
     return inverse * stirling_far(inverse * inverse);
 }
 
+inline bool steps_to_beta(f64 a, f64 b) { return a > 1e-100 && b > 1e-100 && a + b < STEPPED<f64>; }
+
+inline f64 stepped_beta(f64 a, f64 b)
+{
+    f64 top[3], bottom[3];
+    step_to_gamma(a, top[0], bottom[0]);
+    step_to_gamma(b, top[1], bottom[1]);
+    step_to_gamma(a + b, top[2], bottom[2]);
+    return top[0] * top[1] * bottom[2] / (bottom[0] * bottom[1] * top[2]);
+}
+
 // Where an argument is large, the large parts of the three logarithms are cancelled on paper.
 static __noinline__ f64 log_beta(f64 a, f64 b)
 {
     const f64 small = a < b ? a : b, large = a < b ? b : a, sum = a + b;
+    if (steps_to_beta(a, b))
+        return log(stepped_beta(a, b));
     if (!(large >= 10 && sum >= 10))
         return lgamma(small) + (lgamma(large) - lgamma(sum));
     if (isinf(large))
@@ -56,12 +101,14 @@ inline f64 remove_pole(f64 &a, f64 &b)
 
 static __noinline__ f64 beta(f64 a, f64 b)
 {
+    if (steps_to_beta(a, b))
+        return stepped_beta(a, b);
     const f64 factor = remove_pole(a, b), sum = a + b;
     if (factor == 0 || is_pole(sum))
         return factor == 0 ? infinity<f64>() : 0;
     const f64 small = fabs(a) < fabs(b) ? a : b, large = fabs(a) < fabs(b) ? b : a;
     if (large > -170 && sum > -170 && (large < 16 || sum < 10) && large < 170 && fabs(small) > 1e-300)
-        return factor * tgamma(large) / tgamma(sum) * tgamma(small);
+        return factor * far_gamma(large) / far_gamma(sum) * far_gamma(small);
     return factor * gamma_sign(a) * gamma_sign(b) * gamma_sign(sum) * exp(log_beta(a, b));
 }
 
@@ -101,22 +148,15 @@ WIDE complex_log_gamma(c128 z)
     return conjugate_if(signbit(z.im), value);
 }
 
-template <class T> inline T reciprocal_gamma(T x)
-{
-    if (is_pole(x))
-        return x == 0 ? x : 0;
-    const T value = tgamma(x);
-    return !isinf(value) ? 1 / value : x < 1 ? x : (T)exp(-lgamma((f64)x));
-}
-
 inline c128 complex_gamma(c128 z)
 {
-    return z.im == 0 && !is_pole(z) && isfinite(z.re) ? c128{tgamma(z.re), z.im} : complex_exp(complex_log_gamma(z));
+    return z.im == 0 && !is_pole(z) && isfinite(z.re) ? c128{real_gamma<false>(z.re), z.im}
+                                                      : complex_exp(complex_log_gamma(z));
 }
 
 inline c128 complex_reciprocal_gamma(c128 z)
 {
-    return z.im == 0 && isfinite(z.re) ? c128{reciprocal_gamma(z.re), 0} : complex_exp(-complex_log_gamma(z));
+    return z.im == 0 && isfinite(z.re) ? c128{real_gamma<true>(z.re), 0} : complex_exp(-complex_log_gamma(z));
 }
 
 WIDE complex_digamma(c128 z)
@@ -140,11 +180,11 @@ WIDE complex_digamma(c128 z)
 }
 } // namespace special
 
-UNARY(gamma) { return tgamma(a); }
+UNARY(gamma) { return special::real_gamma<false>(a); }
 UNARY(gammaln) { return isinf(a) ? a : lgamma(a); }
 UNARY(loggamma) { return a < 0 ? not_a_number<T>() : lgamma(a); }
 UNARY(gammasgn) { return special::gamma_sign(a); }
-UNARY(rgamma) { return special::reciprocal_gamma(a); }
+UNARY(rgamma) { return special::real_gamma<true>(a); }
 
 UNARY(psi)
 {

@@ -22,7 +22,7 @@ inline f64 deviance(f64 a, f64 x)
 inline f64 poisson_term(f64 a, f64 x)
 {
     if (a < 10)
-        return x > 1500 ? 0 : times_exp(pow(x, a) / tgamma(a + 1), -x);
+        return x > 1500 ? 0 : times_exp(pow(x, a) * real_gamma<true>(a + 1), -x);
     return exp(-a * deviance(a, x) - stirling_rest(a)) * rsqrt(2 * PI * a);
 }
 

@@ -5,6 +5,14 @@
 
 namespace special
 {
+// log(a / b), given a - b. Near 1 the digits are in the rounding error of the ratio, which is put back. That takes
+// no branch, unlike a choice between log and log1p.
+template <class T> inline T log_ratio(T a, T b, T gap)
+{
+    const T inverse = 1 / b, ratio = a * inverse, rest = fma(1 - ratio, b, gap) * inverse;
+    return log(ratio) + (ratio > (T)0.5 && ratio < 2 ? rest * (2 - ratio) : 0);
+}
+
 inline c128 complex_log1p(c128 z)
 {
     if (!(squared_size(z) < 0.25))
@@ -24,12 +32,7 @@ UNARY(log_expit) { return (a < 0 ? a : 0) - log1p(exp(-fabs(a))); }
 UNARY(exprel) { return a == 0 ? 1 : a > 64 ? special::times_exp(1 / a, a) : expm1(a) / a; }
 UNARY(entr) { return a < 0 ? -infinity<T>() : a == 0 ? 0 : -a * log(a); }
 
-// The odds are 1 + |2a - 1| / min(a, 1 - a) or the inverse, which keeps the digits near 1/2.
-UNARY(logit)
-{
-    const T lean = 2 * a - 1, nearest = a < (T)0.5 ? a : 1 - a;
-    return fabs(a) < (T)0x1p-100 ? log(a) : copysign(log1p(fabs(lean) / nearest), lean);
-}
+UNARY(logit) { return special::log_ratio(a, 1 - a, 2 * a - 1); }
 
 BINARY(xlogy) { return a == 0 && b == b ? 0 : a * log(b); }
 BINARY(xlog1py) { return a == 0 && b == b ? 0 : a * log1p(b); }
@@ -40,6 +43,6 @@ BINARY(rel_entr)
 {
     if (!(a > 0 && b > 0))
         return a != a || b != b ? a + b : a == 0 && b >= 0 ? 0 : infinity<T>();
-    const T excess = fabs(a - b) / fmin(a, b);
-    return a * (isfinite(excess) ? copysign(log1p(excess), a - b) : log(a) - log(b));
+    const T logarithm = special::log_ratio(a, b, a - b);
+    return a * (fabs(logarithm) < (is_same<T, f32> ? 80 : 700) ? logarithm : log(a) - log(b));
 }
