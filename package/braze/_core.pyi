@@ -100,6 +100,8 @@ class ufunc:
 
 ufuncs: dict[str, ufunc]
 
+def adopt_ufunc(ufunc: numpy.ufunc, name: str, source: str) -> ufunc: ...
+
 @disjoint_base
 class array_base:
     __array_priority__: ClassVar[float]

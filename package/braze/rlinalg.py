@@ -32,7 +32,7 @@ def _sketch(shape: tuple[int, int], model: ndarray, rng: Any) -> ndarray:
     """Uniform numbers between -1 and 1, in both parts if `model` is complex."""
     with model.device:
         parts = braze.random.default_rng(rng).uniform(-1, 1, (shape[0], shape[1] * (1 + (model.dtype.kind == "c"))))
-    return parts.astype(model.real.dtype, copy=False).view(model.dtype)
+    return as_array(parts, model.real.dtype).view(model.dtype)
 
 
 def _basis(a: ndarray) -> ndarray:

@@ -87,7 +87,7 @@ class Plan:
         self._input = _Layout(half if target.kind == "f" else whole, source, inembed, istride, idist)
         self._output = _Layout(half if source.kind == "f" else whole, target, onembed, ostride, odist)
         self._axes = tuple(range(1, len(whole)))
-        self._stream, self._auto_allocate, self._work_area = stream, auto_allocate, None
+        self._stream, self._auto_allocate = stream, auto_allocate
         self._device = _core.Device()
 
     @property
@@ -120,11 +120,12 @@ class Plan:
 
     def set_work_area(self, work_area: Any) -> None:
         """Give `handle` its scratch memory. `fft` and `ifft` need none."""
-        self._work_area = on_device(work_area)
-        if self._work_area.nbytes < self.worksize:
-            raise ValueError(f"set_work_area: the plan needs {self.worksize} bytes, not {self._work_area.nbytes}")
+        area = on_device(work_area)
+        if area.nbytes < self.worksize:
+            raise ValueError(f"set_work_area: the plan needs {self.worksize} bytes, not {area.nbytes}")
         if self.worksize > 0:
-            _cufft("cufftSetWorkArea")(self.handle, self._work_area)
+            _cufft("cufftSetWorkArea")(self.handle, area)
+        self._work_area = area  # outlives the caller's reference
 
 
 def _run(name: str, transform: Any, x_gpu: Any, y_gpu: Any, plan: Plan, scale: bool) -> None:

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy
 
-import braze
-from braze import _core
+from braze import _core, arange
 from braze._array.extend import extends
 from braze._core import empty_like, ones_like, zeros_like
 from braze._core import ndarray as GPUArray
@@ -50,8 +49,3 @@ def empty(shape: Any, dtype: Any, allocator: Any = None, order: str = "C") -> GP
 def zeros(shape: Any, dtype: Any = float, allocator: Any = None, order: str = "C") -> GPUArray:
     """An array of zeros."""
     return _core.zeros(shape, dtype, order)
-
-
-def arange(*bounds: Any, dtype: Any = None, **named_bounds: Any) -> GPUArray:
-    """As in NumPy. With ``dtype=ctypes.c_void_p`` it makes a table of addresses."""
-    return braze.arange(*bounds, dtype=dtype, **named_bounds)
