@@ -225,7 +225,7 @@ def test_pca(dtype):
         (lambda a: linalg.add_dot(a, a, a, "T"), "c has shape"),
         (lambda a: linalg.dot_diag(a[0], a), "length 3"),
         (lambda a: linalg.multiply(a, a[0]), "differ"),
-        (lambda a: linalg.scale(1j, a), "cannot be stored"),
+        (lambda a: linalg.multiply(a * 1j, a, overwrite=True), "cannot be stored"),
         (lambda a: linalg.diag(a[None]), "vector or a matrix"),
         (lambda a: linalg.eye(0), "positive"),
         (lambda a: linalg.svd(a, "O", "O"), "both"),

@@ -14,10 +14,9 @@ import re
 import sys
 from collections.abc import Iterator
 from threading import BrokenBarrierError
-from types import SimpleNamespace
 from typing import Any
 
-from function_cases import SIZES
+from function_cases import SIZES, Case
 from run import Namespace
 from sweep_functions import PAR, describe, library, microseconds, prepare, upload
 
@@ -26,15 +25,15 @@ import braze
 COLUMNS = ("braze", "skcuda", "cupy")
 WARM_CALLS = 9  # braze compiles a small kernel at its eighth use
 
-# name | with braze | with braze.skcuda | with CuPy, if it is not as with braze
+# name | with braze | with braze.skcuda | with CuPy, if it is not as with braze; a dash if it has none
 TABLE = """
 trapz | xp.trapezoid(x).item() | sk.integrate.trapz(x)
 trapz2d | xp.integrate.trapz2d(M).item() | sk.integrate.trapz2d(M) | xp.trapezoid(xp.trapezoid(M)).item()
 simps | xp.integrate.simpson(x).item() | sk.integrate.simps(x) | (x[:-2:2] + 4 * x[1:-1:2] + x[2::2]).sum().item() / 3
 cumulative_trapezoid | xp.integrate.cumulative_trapezoid(x) | | xp.cumsum((x[1:] + x[:-1]) * 0.5)
 sici | xp.special.sici(x) | sk.special.sici(x)
-complex_exp1 | xp.special.exp1(z) | sk.special.exp1(z)
-complex_expi | xp.special.expi(z) | sk.special.expi(z)
+complex_exp1 | xp.special.exp1(z) | sk.special.exp1(z) | -
+complex_expi | xp.special.expi(z) | sk.special.expi(z) | -
 logsumexp | xp.special.logsumexp(M, 1) |
 softmax | xp.special.softmax(M, 1) |
 log_softmax | xp.special.log_softmax(M, 1) |
@@ -107,7 +106,7 @@ def cases() -> Iterator[tuple[str, list[str]]]:
     for group, table in ("routine", TABLE), ("factor", FACTORISATIONS):
         for line in table.strip().splitlines():
             name, own, adapted, *peer = (cell.strip() for cell in line.split("|"))
-            yield f"{group}/{name}", [own, adapted.replace("sk.", "xp.sk."), peer[0] if peer else own]
+            yield f"{group}/{name}", [own, adapted.replace("sk.", "xp.sk."), peer[0].lstrip("-") if peer else own]
     for name, ufunc in vars(braze.special).items():
         if isinstance(ufunc, braze.ufunc) and name == ufunc.__name__:
             for code in "D" if name == "wofz" else "fd":
@@ -165,7 +164,8 @@ def work(share: list[tuple[str, list[str]]], all_warm: Any, turn: Any, slower: A
             for column, body in zip(COLUMNS, bodies, strict=True):
                 try:
                     if body:
-                        call = prepare(SimpleNamespace(body=body, group=""), size, spaces[column], resident)[0]
+                        case = Case("", name, body if " = " in body else f"return {body}")
+                        call = prepare(case, size, spaces[column], resident)[0]
                         for _ in range(WARM_CALLS if column != "cupy" and not name.startswith("factor") else 1):
                             waits[column](call())
                         row[column] = call

@@ -74,13 +74,13 @@ def add_dot(
     product = _product("add_dot", inexact("add_dot", a_gpu, 2, c), inexact("add_dot", b_gpu, 2, c), transa, transb, c)
     if product.shape != c.shape:
         raise ValueError(f"add_dot: the product has shape {product.shape}, but c has shape {c.shape}")
-    total = _times(alpha, product)
-    return stored(total if beta == 0 else total + _times(beta, c), c_gpu)
+    total = product if alpha == 1 else product * _weak(alpha)
+    return stored(total if beta == 0 else total + (c if beta == 1 else c * _weak(beta)), c_gpu)
 
 
-def _times(factor: Any, a: ndarray) -> ndarray:
-    """`a` times a number of any precision."""
-    return a if factor == 1 else a * (factor.item() if isinstance(factor, numpy.generic) else factor)
+def _weak(number: Any) -> Any:
+    """A NumPy scalar as a Python number, which takes on an array's precision."""
+    return number.item() if isinstance(number, numpy.generic) else number
 
 
 def mdot(*args: Any, handle: Any = None) -> Any:
@@ -90,14 +90,16 @@ def mdot(*args: Any, handle: Any = None) -> Any:
 
 def _diagonal(name: str, d_gpu: Any, a: ndarray, axis: int) -> ndarray:
     d, length = inexact(name, d_gpu, like=a), a.shape[axis]
-    if d.shape not in ((length,), (1, length), (length, 1)):
+    if d.shape == (length,):
+        return d
+    if d.shape not in ((1, length), (length, 1)):
         raise ValueError(f"{name}: d must be a vector of length {length}, not shape {d.shape}")
     return d.reshape(length)
 
 
 def dot_diag(d_gpu: Any, a_gpu: Any, trans: str = "N", overwrite: bool = False, handle: Any = None) -> Any:
     """``diag(d) @ a``, or with ``trans='T'``, ``a @ diag(d)``."""
-    a, axis = inexact("dot_diag", a_gpu, 2), "NT".index(letter("trans", trans, "NT"))
+    a, axis = inexact("dot_diag", a_gpu, 2), trans != "N" and letter("trans", trans, "NT") == "T"
     d = _diagonal("dot_diag", d_gpu, a, axis)
     return stored(a * (d if axis else d[:, None]), a_gpu, overwrite)
 
@@ -122,7 +124,8 @@ def multiply(x_gpu: Any, y_gpu: Any, overwrite: bool = False) -> Any:
 
 def scale(alpha: Any, x_gpu: Any, alpha_real: bool = False, handle: Any = None) -> None:
     """``x *= alpha``."""
-    stored(_times(alpha, inexact("scale", x_gpu)), x_gpu)
+    x = inexact("scale", x_gpu)
+    x *= _weak(alpha)
 
 
 def conj(x_gpu: Any, overwrite: bool = False) -> Any:

@@ -92,16 +92,16 @@ class Context:
 class DeviceAllocation(int):
     """The address of an array's first element, which keeps the array alive. From now on nothing on it is deferred."""
 
-    _array: Any
+    array: Any  # what a kernel is given in its place
 
     def __new__(cls, array: Any) -> Self:
         self = super().__new__(cls, address_of(array))
-        self._array = array
+        self.array = array
         return self
 
     def free(self) -> None:
         """Let go of the array. Its memory is freed once nothing else refers to it."""
-        self._array = None
+        self.array = None
 
 
 def address_of(array: Any) -> int:

@@ -142,6 +142,7 @@ def set_by_index(dest_gpu: Any, ind: Any, src_gpu: Any, ind_which: str = "dest")
     if ind_which == "src":
         target[...] = source.ravel()[positions].reshape(target.shape)
     elif target.ndim == 1:
-        target[positions] = source.ravel()
+        # Any one of several writes to a place may win, but the parts of a complex number must stay together.
+        _core.scatter(target, positions, source.ravel(), distinct=target.dtype.kind != "c")
     else:
         target.put(positions, source)
