@@ -42,11 +42,11 @@ def test_rows_and_values_by_position_and_by_name():
     assert_is(WEIGHTED.evaluate({"g": [10, 100], "row": numpy.array([[1, 2], [3, 4]])}, 2), [30, 700], "float32")
 
 
-@pytest.mark.parametrize("count", [0, 1, 63, 65, 100_001])
+@pytest.mark.parametrize("count", [0, 1, 63, 65, 600_001])
 def test_every_instance_runs_once(count):
     x = numpy.arange(count + 3, dtype="float32")
     assert SCALE.evaluate([x, 2], count) is None
-    assert_is(x, [*range(0, 2 * count, 2), count, count + 1, count + 2], "float32")
+    assert_is(x, numpy.r_[0 : 2 * count : 2, count : count + 3], "float32")
 
 
 def test_new_values_and_shapes_compile_nothing(monkeypatch):

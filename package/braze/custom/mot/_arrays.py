@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 import braze
 from braze._core import Device
 from braze.custom.mot._data import KernelData, Launch
-from braze.custom.mot._types import as_array, components, converted, dtype_to_ctype, module_of
+from braze.custom.mot._types import as_array, components, converted, device_layout, dtype_to_ctype, module_of
 
 
 class Array(KernelData):
@@ -189,8 +189,7 @@ class Zeros(Array):
     def _buffer(self, device: Device) -> braze.ndarray:
         if self._data is not None:
             return super()._buffer(device)
-        blank = components(numpy.broadcast_to(numpy.zeros((), self._dtype()), self._shape))
-        return braze.zeros(blank.shape, blank.dtype, device=device)
+        return braze.zeros(*device_layout(self._shape, self._dtype()), device=device)
 
     def _read(self, buffer: braze.ndarray, range_start: int, range_end: int) -> None:
         if self._data is None and range_end - range_start == self._instances:

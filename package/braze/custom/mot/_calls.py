@@ -16,7 +16,7 @@ from braze.custom.mot._dialect import Piece
 from braze.custom.mot._environments import CLEnvironment, CLRuntimeInfo
 from braze.custom.mot._kernels import Recipe, kernel_for
 from braze.custom.mot._parameters import CLFunctionParameter, is_indirect, is_read_only
-from braze.custom.mot._types import as_array, ctype_to_dtype, dtype_to_ctype, is_built_in, module_of
+from braze.custom.mot._types import as_array, ctype_to_dtype, device_layout, dtype_to_ctype, is_built_in, module_of
 
 if TYPE_CHECKING:
     from braze.custom.mot._functions import CLFunction
@@ -148,11 +148,11 @@ def _results(function: "CLFunction", instances: int, runtime: CLRuntimeInfo, hom
         raise ValueError(
             f"{function.get_cl_function_name()} returns {ctype}, and only numbers and vectors can be stored"
         )
-    results: Array = Zeros(instances, ctype)
-    results.set_mot_float_dtype(runtime.mot_float_dtype)
-    if home is not None:
-        results = Array(results._buffer(home), dtype_to_ctype(results._dtype()), "w")
-    return results
+    dtype = ctype_to_dtype(ctype, dtype_to_ctype(runtime.mot_float_dtype))
+    if home is None:
+        return Zeros(instances, dtype_to_ctype(dtype))
+    shape, element = device_layout((instances,), dtype)
+    return Array(braze.empty(shape, element, device=home), dtype_to_ctype(dtype), "w")
 
 
 def _recipe(function: "CLFunction", data: list[KernelData], runtime: CLRuntimeInfo, launch: Launch) -> Recipe:
@@ -197,8 +197,8 @@ def _start(recipe: Recipe, data: list[KernelData], device: braze.Device, share: 
         values = [value if dtype is None else numpy.asarray(value, dtype).tobytes() for value, dtype in given]
         extent = numpy.array([share.start, len(share), total, _core.work_group_source()], numpy.int64).tobytes()
         if device != "cpu":
-            blocks = -(-len(share) * recipe.group_size // recipe.block_size)
-            kernel(extent, None, *values, grid=blocks, block=recipe.block_size)
+            block = recipe.block_size(len(share))
+            kernel(extent, None, *values, grid=-(-len(share) * recipe.group_size // block), block=block)
             return inputs
         lacks_memory = braze.zeros(1, bool)
         kernel(extent, lacks_memory, *values, count=len(share))

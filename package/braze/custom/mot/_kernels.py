@@ -17,7 +17,8 @@ from braze.custom.mot._dialect import Piece, swizzles, to_cpp
 from braze.custom.mot._parameters import SimpleCLFunctionParameter, is_read_only
 from braze.custom.mot._source import get_float_type_def
 
-_LONE_ITEMS_IN_A_BLOCK = 64  # few, so that a modest number of long instances still reaches every multiprocessor
+# Lone items: small blocks spread a few long instances over a GPU, and large ones start many short ones sooner.
+_SMALL_BLOCK, _LARGE_BLOCK, _MANY_INSTANCES = 64, 256, 1 << 19
 _SINGLE_CONSTANTS = "-cl-single-precision-constant"
 # These allow a compiler something, and oblige it to nothing.
 _PERMISSION = re.compile(
@@ -38,9 +39,11 @@ class Recipe(NamedTuple):
     double_precision: bool
     flags: tuple[str, ...]
 
-    @property
-    def block_size(self) -> int:
-        return _LONE_ITEMS_IN_A_BLOCK if self.group_size == 1 else self.group_size
+    def block_size(self, instances: int = _MANY_INSTANCES) -> int:
+        """By default, the largest."""
+        if self.group_size > 1:
+            return self.group_size
+        return _SMALL_BLOCK if instances < _MANY_INSTANCES else _LARGE_BLOCK
 
 
 def _read_flags(flags: Iterable[str]) -> tuple[str, bool]:
@@ -96,7 +99,7 @@ def _program(recipe: Recipe, names: Sequence[str]) -> Program:
     code = "\n".join(lines)
     source = [
         f"#define MOT_GROUP_SIZE {recipe.group_size}",
-        f"#define MOT_BLOCK_SIZE {recipe.block_size}",
+        f"#define MOT_BLOCK_SIZE {recipe.block_size()}",
         f"#define SWIZZLES {swizzles(code)}",
         '#include "opencl/dialect.cuh"',
         '#include "opencl/complex.cuh"' if re.search(r"\bc(float|double)|opencl/complex", code) else "",

@@ -86,7 +86,11 @@ def ctype_to_dtype(cl_type: str, mot_float_type: str = "float") -> numpy.dtype[A
 
 def dtype_to_ctype(dtype: DTypeLike) -> str:
     """The OpenCL C type of a dtype."""
-    given: numpy.dtype[Any] = numpy.dtype(dtype)
+    return _ctype_of(numpy.dtype(dtype))
+
+
+@functools.cache
+def _ctype_of(given: numpy.dtype[Any]) -> str:
     lanes = [given[field] for field in given.names or ()]
     name = f"{_NAMES.get(lanes[0])}{len(lanes)}" if len(set(lanes)) == 1 else _NAMES.get(given.newbyteorder("="), "")
     if not is_built_in(name):
@@ -108,6 +112,11 @@ def components(array: Any) -> Any:
     if array.dtype.names is None:
         return array
     return array[..., None].view(array.dtype[0])
+
+
+def device_layout(shape: tuple[int, ...], dtype: numpy.dtype[Any]) -> tuple[tuple[int, ...], numpy.dtype[Any]]:
+    """The shape and dtype of the `components` of such an array."""
+    return (shape, dtype) if dtype.names is None else ((*shape, dtype.itemsize // dtype[0].itemsize), dtype[0])
 
 
 def converted(data: Any, dtype: numpy.dtype[Any]) -> Any:
