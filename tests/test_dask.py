@@ -75,6 +75,7 @@ def test_many_threads_share_the_device():
     numpy.testing.assert_allclose(got.get(), want, atol=1e-12 * abs(want).max())
 
 
+@pytest.mark.filterwarnings("ignore::braze.FallbackWarning")  # argmax uses records; silent if Dask is in site-packages
 def test_other_functions_agree():
     def program(x):
         return dask.compute(x.argmax(0), da.percentile(x[:, 0], [10, 50]), x[[5, 50, 2]], x[x > 1], da.topk(x, 2, 0))

@@ -61,6 +61,11 @@ def test_the_spectrogram_follows_the_tone(run):
     assert abs(results["miss"]).max() < demo.RATE / demo.FRAME
 
 
+def test_the_modes_are_the_waves(run):
+    demo, results = run("dynamic_modes", size=16)
+    numpy.testing.assert_allclose(results["rates"].get(), demo.RATES, atol=0.02)
+
+
 def test_the_pattern_is_numpys(run, monkeypatch):
     demo, results = run("reaction_diffusion", size=32, steps=90)
     monkeypatch.setattr(demo, "np", numpy)

@@ -10,6 +10,7 @@ import pytest
 from oracle import DTYPES, assert_matches, sample
 
 import braze
+import braze.skcuda.misc
 
 X = sample((4, 6))
 VIEWS = [numpy.s_[...], numpy.s_[1:, ::2], numpy.s_[::-1, 2], numpy.s_[:0], numpy.s_[1, 2, ...]]
@@ -127,6 +128,14 @@ def test_the_producer_lives_as_long_as_the_import():
     assert tail.tolist() == [2, 3]
     del tail
     assert alive() is None
+
+
+def test_a_consumer_keeps_memory_that_the_array_has_left():
+    a = braze.arange(3.0) + 1
+    shared = braze.from_dlpack(Producer(a))
+    braze.skcuda.misc.set_realloc(a, numpy.zeros(2))
+    reusing = braze.asarray(numpy.full(3, 7.0))
+    assert (shared.tolist(), a.tolist(), reusing.tolist()) == ([1, 2, 3], [0, 0], [7, 7, 7])
 
 
 @pytest.mark.emulated

@@ -97,25 +97,34 @@ def test_jax(protocol, monkeypatch):
         back[0] = 0
 
 
-@pytest.mark.filterwarnings("ignore:Grid size")
-def test_numba():
+def test_numba_arrays():
     cuda = pytest.importorskip("numba.cuda")
+    for _ in range(2):
+        with braze.Stream():
+            ours = slow_ones()
+        theirs = cuda.as_cuda_array(ours)
+        assert theirs[-2:].copy_to_host().tolist() == [1, 1]
+    stream, twos = cuda.stream(), braze.empty_pinned(N, "float32")
+    twos[...] = 2
+    theirs = cuda.to_device(twos, stream=stream)
+    back = braze.asarray(theirs)
+    assert back.min() == back.max() == 2
+    back[0] = -1
+    assert theirs[:2].copy_to_host().tolist() == [-1, 2]
+    assert address(back) == address(theirs)
+
+
+def test_numba_kernels(monkeypatch):
+    cuda = pytest.importorskip("numba.cuda")
+    monkeypatch.setattr(numpy, "row_stack", numpy.vstack, raising=False)  # numba-cuda needs it, and NumPy 2.5 lacks it
 
     @cuda.jit
     def increment(a):
         a[cuda.grid(1)] += 1
 
-    stream = cuda.stream()
     for _ in range(2):
         with braze.Stream():
             ours = slow_ones()
             for _ in range(STEPS):
                 increment[N // 256, 256](ours)
             assert ours.min() == ours.max() == STEPS + 1
-    theirs = cuda.to_device(numpy.zeros(N, "float32"), stream=stream)
-    for _ in range(STEPS):
-        increment[N // 256, 256, stream](theirs)
-    back = braze.asarray(theirs)
-    assert back.min() == back.max() == STEPS
-    back[0] = -1
-    assert theirs[:2].copy_to_host().tolist() == [-1, STEPS]

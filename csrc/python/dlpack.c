@@ -17,7 +17,8 @@ typedef struct {
     dl_versioned versioned;
     dl_legacy legacy;
     bz_array *array;
-    bool runs_apart; /* the consumer works on a stream that is not ordered with ours */
+    bz_buffer *buffer; /* the array may come to show another */
+    bool runs_apart;   /* the consumer works on a stream that is not ordered with ours */
     int64_t dims[];
 } exported;
 
@@ -29,7 +30,8 @@ static void end_export(exported *item)
     const PyGILState_STATE state = PyGILState_Ensure();
     /* The pool reuses memory at once, while the consumer's kernels may still be queued. Its stream may be gone. */
     if (item->runs_apart)
-        bz_finish_launched(bz_device_of(item->array), NULL);
+        bz_finish_launched(item->buffer->device, NULL);
+    bz_buffer_release(item->buffer);
     Py_DECREF(item->array);
     PyMem_Free(item);
     PyGILState_Release(state);
@@ -120,6 +122,7 @@ static PyObject *make_capsule(bz_array *a, bool is_versioned, uint64_t flags, co
     item->versioned = (dl_versioned){1, 0, item, delete_versioned, flags, tensor};
     item->legacy = (dl_legacy){tensor, item, delete_legacy};
     item->array = BZ_NEWREF(a);
+    item->buffer = bz_buffer_retain(a->buffer);
     item->runs_apart = stream != NULL && bz_device_of(a)->ordinal >= 0 && stream != bz_stream_of(bz_device_of(a));
     PyObject *capsule = is_versioned ? PyCapsule_New(&item->versioned, versioned_name, destroy_capsule)
                                      : PyCapsule_New(&item->legacy, legacy_name, destroy_capsule);

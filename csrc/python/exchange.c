@@ -214,15 +214,15 @@ bz_array *bz_from_cuda_interface(PyObject *object)
 
 static PyObject *take_over(PyObject *const *args)
 {
-    bool checks_views = true;
+    bool checks_views = true, checks_exports = true;
     if (!bz_is_array(args[0]) || !bz_is_array(args[1]) || args[0] == args[1])
         return BZ_RAISE(PyExc_TypeError, "expected two distinct braze arrays");
     bz_array *a = (bz_array *)args[0];
     const bz_array *other = (bz_array *)args[1];
     bz_buffer *old = a->buffer;
-    if (bz_parse_flag(args[2], &checks_views) < 0)
+    if (bz_parse_flag(args[2], &checks_views) < 0 || bz_parse_flag(args[3], &checks_exports) < 0)
         return NULL;
-    if (other->buffer != old && (old->exported || (checks_views && old->arrays > 1)))
+    if (other->buffer != old && ((checks_exports && old->exported) || (checks_views && old->arrays > 1)))
         return BZ_RAISE(PyExc_ValueError, "cannot resize an array whose memory is shared; use the function resize");
     if (bz_set_layout(a, other->ndim, other->shape, other->strides) < 0)
         return NULL;
@@ -237,7 +237,8 @@ static PyObject *take_over(PyObject *const *args)
 }
 
 static const bz_function_def functions[] = {
-    {"take_over(a, other, checks_views)", take_over, "Make `a` itself show the memory of `other`."},
+    {"take_over(a, other, checks_views, checks_exports=True)", take_over,
+     "Make `a` itself show the memory of `other`."},
     {0},
 };
 

@@ -50,7 +50,8 @@ def measure(result: da.Array, wait: Callable[[], None]) -> tuple[float, numpy.nd
         held = result.persist()
         wait()
         times.append(time.perf_counter() - start)
-    return min(times[1:]), held.blocks[(-1,) * held.ndim].compute().reshape(-1)[-1000:].get()
+    last = held.blocks[(-1,) * held.ndim] if held.ndim else held
+    return min(times[1:]), last.compute().reshape(-1)[-1000:].get()
 
 
 def main() -> None:

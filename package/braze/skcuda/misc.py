@@ -110,7 +110,7 @@ def set_realloc(x_gpu: ndarray, data: numpy.ndarray) -> None:
     if (x_gpu.shape, x_gpu.dtype, x_gpu.strides) == (fresh.shape, fresh.dtype, fresh.strides):
         x_gpu[...] = fresh
     else:
-        _core.take_over(x_gpu, fresh, False)
+        _core.take_over(x_gpu, fresh, checks_views=False, checks_exports=False)
 
 
 def _positions(ind: Any, array: ndarray) -> ndarray:
