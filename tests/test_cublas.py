@@ -231,7 +231,7 @@ def test_batched_least_squares(handle, name, dtype):
 
 @pytest.fixture(scope="module")
 def tiled():
-    with braze.Device("cuda"), cublas.XtHandle() as made:
+    with braze.Device("cuda"), cublas.cublasXtCreate() as made:
         cublas.cublasXtDeviceSelect(made, 1, [0])
         cublas.cublasXtSetBlockDim(made, 64)
         assert cublas.cublasXtGetBlockDim(made) == 64

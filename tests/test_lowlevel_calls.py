@@ -1,5 +1,6 @@
 """What all low-level calls share: handles, arguments, order with braze's own work, and errors."""
 
+import contextlib
 import ctypes
 import inspect
 import os
@@ -16,12 +17,21 @@ from lowlevel import address
 import braze
 from braze import cublas, cudart, cufft, cusolver
 
-gpu = pytest.mark.gpu
+
+@pytest.fixture
+def only_on_cuda(device):
+    if device == "cpu":
+        pytest.skip("the cpu device has no cuBLAS")
+
+
+def on_cuda(test):
+    """For a test that uses only the routines that the emulator has too."""
+    return pytest.mark.emulated(pytest.mark.usefixtures("only_on_cuda")(test))
 
 
 @pytest.fixture
-def handle():
-    return cublas.cublasGetCurrentCtx()
+def handle(only_on_cuda):
+    return cublas.Handle()
 
 
 @pytest.mark.parametrize("module", [cublas, cudart, cufft, cusolver])
@@ -67,7 +77,7 @@ def test_a_status_becomes_its_class(check, status, kind, base):
         assert type(pickle.loads(pickle.dumps(caught.value))) is want
 
 
-@gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize("kind", [cublas.Handle, cublas.XtHandle, cufft.Plan, cusolver.Handle, cusolver.SyevjInfo])
 def test_handles_close(kind):
     with kind() as handle:
@@ -79,23 +89,23 @@ def test_handles_close(kind):
         int(handle)
 
 
-@gpu
+@on_cuda
 def test_a_handle_is_known_by_its_number_while_it_lives():
     closed, dropped = cublas.Handle(), cublas.Handle()
     numbers = int(closed), int(dropped)
-    assert cublas.cublasGetVersion(numbers[1]) == cublas.cublasGetVersion(dropped)
+    assert cublas.cublasDasum(numbers[1], 2, braze.ones(2), 1) == 2
     closed.close()
     del dropped
     for stale in closed, *numbers:
         with pytest.raises(ValueError, match="closed"):
-            cublas.cublasGetVersion(stale)
+            cublas.cublasDasum(stale, 0, None, 1)
 
 
-@gpu
+@on_cuda
 @pytest.mark.parametrize(
     ("change", "kind", "message"),
     [
-        ("handle=cufft.Plan()", TypeError, "'handle': must be a braze.cublas.Handle"),
+        ("handle=braze.Stream()", TypeError, "'handle': must be a braze.cublas.Handle"),
         ("trans='X'", KeyError, "trans must be one of 'N', 'T', 'C'"),
         ("trans=3", KeyError, "not 3"),
         ("trans=None", KeyError, "not None"),
@@ -118,7 +128,6 @@ def test_a_handle_is_known_by_its_number_while_it_lives():
         ("y=braze.broadcast_to(y, 2)", ValueError, "'y': is read-only"),
         ("y=y.sum(), m=1", ValueError, "'y': is read-only"),
         ("y=foreign(y, shift=4), m=1", ValueError, "'y': is not aligned"),
-        ("lda=1", cublas.cublasInvalidValue, "cublasDgemv"),
         ("z=1", TypeError, "unexpected keyword argument 'z'"),
     ],
 )
@@ -131,7 +140,28 @@ def test_bad_arguments_change_nothing(handle, change, kind, message):
     assert y.tolist() == [1, 1]
 
 
-@gpu
+@on_cuda
+def test_the_librarys_own_refusal_is_raised(handle):
+    x = braze.ones(4)
+    with pytest.raises(cublas.cublasInvalidValue, match="cublasDger"):
+        cublas.cublasDger(handle, 2, 2, 1, x, 1, x, 1, braze.ones(4), 1)
+
+
+@on_cuda
+def test_calls_keep_no_references(handle):
+    x, stream = braze.ones(4), braze.Stream()
+    before = [sys.getrefcount(value) for value in (x, stream, handle)]
+    cublas.cublasDasum(handle, 4, x, 1)
+    cublas.Handle(stream)
+    handle.stream = stream
+    handle.stream = None
+    for n, incx in (5, 1), (4, "1"):
+        with contextlib.suppress(ValueError, TypeError):
+            cublas.cublasDasum(handle, n, x, incx)
+    assert [sys.getrefcount(value) for value in (x, stream, handle)] == before
+
+
+@on_cuda
 def test_arguments_are_counted(handle):
     with pytest.raises(TypeError, match="cublasDasum: missing required argument 'incx'"):
         cublas.cublasDasum(handle, 0, 0)
@@ -154,7 +184,7 @@ class Allocation:
         return address(self.a)
 
 
-@gpu
+@on_cuda
 @pytest.mark.parametrize(
     "form", [address, foreign, Allocation, lambda a: numpy.uint64(address(a)), lambda a: ctypes.c_void_p(address(a))]
 )
@@ -164,7 +194,7 @@ def test_forms_of_pointer(handle, form):
     assert x.tolist() == [2, 4, 6]
 
 
-@gpu
+@on_cuda
 def test_views_are_taken_where_the_steps_stay_within_them(handle):
     a = braze.arange(36.0).reshape(6, 6)
     inner = a[1:5, 1:5]
@@ -177,10 +207,10 @@ def test_views_are_taken_where_the_steps_stay_within_them(handle):
             cublas.cublasDger(handle, m, 4, 1, braze.ones(5), 1, braze.ones(4), 1, inner, lda)
 
 
-@gpu
+@on_cuda
 @pytest.mark.parametrize("where", ["default", "entered", "given"])
 def test_calls_take_their_place_in_the_program(where):
-    stream, n = braze.Stream(), 1 << 20
+    stream, n = braze.Stream(), 1 << 18
     handle = cublas.Handle(braze.Stream() if where == "given" else None)
     with braze.Stream.current() if where == "default" else stream:
         x = braze.ones(n) * 3
@@ -194,9 +224,9 @@ def test_calls_take_their_place_in_the_program(where):
     assert cublas.cublasGetStream(handle) is None
 
 
-@gpu
+@on_cuda
 def test_a_blocking_call_lets_other_threads_run(handle):
-    x, go, seen = braze.ones(1 << 22), threading.Event(), []
+    x, go, seen = braze.ones(1 << 16), threading.Event(), []
     other = threading.Thread(target=lambda: seen.append(go.wait()))
     interval = sys.getswitchinterval()
     cublas.cublasDasum(handle, x.size, x, 1)

@@ -38,7 +38,7 @@ CompatNotSupportedOnDevice MpsConnectionFailed MpsRpcFailure MpsServerNotReady M
 MpsMaxConnectionsReached MpsClientTerminated CdpNotSupported CdpVersionMismatch 900 StreamCaptureUnsupported
 StreamCaptureInvalidated StreamCaptureMerge StreamCaptureUnmatched StreamCaptureUnjoined StreamCaptureIsolation
 StreamCaptureImplicit CapturedEvent StreamCaptureWrongThread Timeout GraphExecUpdateFailure ExternalDevice
-InvalidClusterSize FunctionNotLoaded InvalidResourceType InvalidResourceConfiguration 999 Unknown
+InvalidClusterSize FunctionNotLoaded InvalidResourceType InvalidResourceConfiguration 999 Unknown 10000 ApiFailureBase
 """
 _errors = _statuses.Statuses(globals(), "cudaError", "cudaError", _NAMES, out_of_memory=2)
 cudaExceptions = _errors.classes

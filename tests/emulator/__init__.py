@@ -1,7 +1,7 @@
 """Runs braze's CUDA kernels on the CPU, so that a machine with no GPU tests the cuda device too.
 
 The driver is a stand-in, and the host's C++ compiler takes the place of NVRTC. Of NVIDIA's other libraries
-only cuBLAS's gemm and trsm are emulated, and nothing is learnt about speed or about races between blocks.
+only a few of cuBLAS's are emulated, and nothing is learnt about speed or about races between blocks.
 """
 
 import ctypes

@@ -1,10 +1,11 @@
-// cublas.cpp: a stand-in for the cuBLAS routines that factorisations call between their own kernels.
+// cublas.cpp: a stand-in for the cuBLAS routines that factorisations call between their own kernels, and for a
+// few through which the low-level wrappers are tested.
 #include <complex>
 #include <cstdint>
 
 namespace
 {
-enum { NOT_SUPPORTED = 15, AS_IT_IS = 0, CONJUGATED = 2, LOWER = 0 };
+enum { INVALID_VALUE = 7, NOT_SUPPORTED = 15, AS_IT_IS = 0, CONJUGATED = 2, LOWER = 0 };
 typedef std::complex<float> c64;
 typedef std::complex<double> c128;
 
@@ -53,10 +54,37 @@ int trsm(int on_right, int triangle, int op, int is_unit, int64_t m, int64_t n, 
     }
 
 extern "C" {
-int cublasCreate_v2(void **handle) { return *handle = (void *)cublasCreate_v2, 0; }
-int cublasDestroy_v2(void *) { return 0; }
-int cublasSetStream_v2(void *, void *) { return 0; }
+// A handle holds its stream.
+int cublasCreate_v2(void ***handle) { return *handle = new void *(), 0; }
+int cublasDestroy_v2(void **handle) { return delete handle, 0; }
+int cublasSetStream_v2(void **handle, void *stream) { return *handle = stream, 0; }
+int cublasGetStream_v2(void **handle, void **stream) { return *stream = *handle, 0; }
 int cublasSetMathMode(void *, int) { return 0; }
+
+int cublasDscal_v2_64(void *, int64_t n, const double *alpha, double *x, int64_t incx)
+{
+    for (int64_t i = 0; i < n; i++)
+        x[i * incx] *= *alpha;
+    return 0;
+}
+
+int cublasDasum_v2_64(void *, int64_t n, const double *x, int64_t incx, double *sum)
+{
+    for (*sum = 0; n-- > 0; x += incx)
+        *sum += std::abs(*x);
+    return 0;
+}
+
+int cublasDger_v2_64(void *, int64_t m, int64_t n, const double *alpha, const double *x, int64_t incx, const double *y,
+                     int64_t incy, double *a, int64_t lda)
+{
+    if (lda < m)
+        return INVALID_VALUE;
+    for (int64_t j = 0; j < n; j++)
+        for (int64_t i = 0; i < m; i++)
+            a[i + j * lda] += *alpha * x[i * incx] * y[j * incy];
+    return 0;
+}
 
 TRSM(S, float)
 TRSM(D, double)

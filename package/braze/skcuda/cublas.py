@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from braze import cublas as _cublas
 from braze.cublas import *
+from braze.skcuda import misc
 from braze.skcuda._numbers import number_of
 
 if TYPE_CHECKING:
@@ -25,5 +26,5 @@ def cublasCreate() -> int:
 
 
 def cublasGetCurrentCtx() -> int:  # type: ignore[no-redef]
-    """A handle on the current GPU that all callers share."""
-    return int(_cublas.cublasGetCurrentCtx())
+    """The global handle. cuBLAS no longer has an implicit one."""
+    return misc._global_cublas_handle
