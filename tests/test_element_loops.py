@@ -2,7 +2,6 @@
 
 import random
 
-import numpy
 import pytest
 from oracle import DTYPES, check, sample
 
@@ -85,7 +84,7 @@ def test_the_host_gets_the_bits_that_the_device_gets(dtype):
         if a.dtype.kind in "biu" or name in names[:3]:
             results = [getattr(braze, name)(x, y) for x in elements for y in elements]
             on_device = braze.array(results).get()
-            assert numpy.array([x.item() for x in results], on_device.dtype).tobytes() == on_device.tobytes()
+            assert b"".join(braze._core.host_scalar(x).tobytes() for x in results) == on_device.tobytes()
 
 
 def test_a_number_that_a_library_overwrites():

@@ -125,3 +125,9 @@ def test_bad_input(program):
 
 def test_trapz_is_trapezoid():
     assert braze.trapz is braze.trapezoid
+
+
+@pytest.mark.emulated
+def test_a_short_scan_that_feeds_an_update_runs_once():
+    check(lambda xp, counts: xp.repeat(xp.arange(4), counts), numpy.array([0, 3, 0, 1]))
+    check(lambda xp: xp.tril_indices(3))

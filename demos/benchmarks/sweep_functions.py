@@ -166,6 +166,9 @@ def warm_up_all(chosen: list[Case], libraries: list[str], workers: int, deadline
         results = pool.imap_unordered(in_worker, tasks)
         for name in libraries:
             library(name)
+        words = {word for case in chosen for word in re.findall(r"\w+", case.body)}
+        for name in words & INPUTS.keys():  # while this process has nothing else to do
+            host_input("large", name)
         with contextlib.suppress(multiprocessing.TimeoutError):  # also how a worker's death shows
             for _ in tasks:
                 key, row = results.next(min(deadline - time.monotonic(), 60))
@@ -228,7 +231,7 @@ def main() -> None:
         rows = {f"{case.name}/small": check(case, "small") for case in chosen}
     else:
         start = time.monotonic()
-        rows = warm_up_all(chosen, options.libs, options.workers, start + 0.6 * options.seconds)
+        rows = warm_up_all(chosen, options.libs, options.workers, start + 0.5 * options.seconds)
         checked = sum("checked" in row for row in rows.values())
         print(f"checked {checked} of {len(chosen) * len(SIZES)} calls in {time.monotonic() - start:.0f} s", flush=True)
         time_all(chosen, options.libs, rows, start + options.seconds)
