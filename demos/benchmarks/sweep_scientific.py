@@ -6,14 +6,13 @@ function, its column is the same formula written with CuPy. Inputs are those of 
 """
 
 import argparse
-import contextlib
 import functools
 import multiprocessing
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator
-from threading import BrokenBarrierError
 from typing import Any
 
 from function_cases import SIZES, Case
@@ -136,8 +135,9 @@ def dmd(xp: Any, a: Any, k: int, factor: Any = None, rows: int = 0) -> Any:
     return image @ vectors, xp.log(values)
 
 
-def namespace(column: str) -> Any:
-    xp = library("cupy" if column == "cupy" else "braze")[0]
+@functools.cache
+def namespace(of_cupy: bool) -> Any:
+    xp = library("cupy" if of_cupy else "braze")[0]
     scaled: dict[Any, Any] = {}
 
     def spread(x: Any, span: int, code: str) -> Any:
@@ -146,59 +146,75 @@ def namespace(column: str) -> Any:
         return scaled[key]
 
     names = {each.__name__: functools.partial(each, xp) for each in (scores, rsvd, dmd)}
-    if column == "cupy":
+    if of_cupy:
         import cupyx.scipy.special
 
         return Namespace(xp, special=cupyx.scipy.special, spread=spread, **names)
     return Namespace(xp, sk=braze.skcuda, plan=functools.cache(braze.skcuda.fft.Plan), spread=spread, **names)
 
 
-def work(share: list[tuple[str, list[str]]], all_warm: Any, turn: Any, slower: Any) -> None:
-    own = namespace("braze")
-    spaces, resident = {"braze": own, "skcuda": own, "cupy": namespace("cupy")}, functools.cache(upload)
-    waits = {column: library("cupy" if column == "cupy" else "braze")[1] for column in COLUMNS}
-    rows: dict[str, dict[str, Any]] = {}
-    for name, bodies in share:
-        for size in SIZES:
-            row = rows[f"{name}/{size}"] = {}
-            for column, body in zip(COLUMNS, bodies, strict=True):
-                try:
-                    if body:
-                        case = Case("", name, body if " = " in body else f"return {body}")
-                        call = prepare(case, size, spaces[column], resident)[0]
-                        for _ in range(WARM_CALLS if column != "cupy" and not name.startswith("factor") else 1):
-                            waits[column](call())
-                        row[column] = call
-                except Exception as error:  # CuPy may lack the function
-                    print(f"{name}/{size} with {column}: {describe(error)}", flush=True)
-                    slower.value += column != "cupy"
-    with contextlib.suppress(BrokenBarrierError):  # a worker has died
+def wait_of(column: str) -> Any:
+    return library("cupy" if column == "cupy" else "braze")[1]
+
+
+def warmed(name: str, bodies: list[str], size: str, fetch: Any) -> dict[str, Any]:
+    """The calls of one row, each with its kernels compiled."""
+    calls = {}
+    for column, body in zip(COLUMNS, bodies, strict=True):
+        if body:
+            case = Case("", name, body if " = " in body else f"return {body}")
+            try:
+                call = prepare(case, size, namespace(column == "cupy"), fetch)[0]
+                is_slow = size == "large" and name.startswith("factor")
+                for _ in range(1 if column == "cupy" or is_slow else WARM_CALLS):
+                    wait_of(column)(call())
+            except (AttributeError, TypeError) as error:
+                if column != "cupy":
+                    raise
+                print(f"{name}/{size} is not in CuPy: {describe(error)}", flush=True)
+            else:
+                calls[column] = call
+    return calls
+
+
+def work(share: list[tuple[str, list[str]]], deadline: float, all_warm: Any, turn: Any, at_par: Any) -> None:
+    resident = functools.cache(upload)
+    try:
+        rows = {
+            f"{name}/{size}": warmed(name, bodies, size, resident)
+            for name, bodies in share
+            for size in SIZES
+            if time.monotonic() < deadline
+        }
+    finally:
         all_warm.wait(600)
     with turn:
-        for key, row in rows.items():
-            times = {column: microseconds(call, waits[column]) for column, call in row.items()}
+        for key, calls in rows.items():
+            times = {column: microseconds(call, wait_of(column)) for column, call in calls.items()}
             ratios = [times["cupy"] / times[column] for column in COLUMNS[:2] if {column, "cupy"} <= times.keys()]
             cells = "".join(f"{times[column]:11.1f}" if column in times else f"{'-':>11}" for column in COLUMNS)
-            print(f"{key:40}{cells}" + (f"{min(ratios):9.2f}x" if ratios else ""), flush=True)
-            slower.value += min(ratios, default=1) < PAR
+            print(f"{key:40}{cells}" + (f"{min(ratios):10.2f}x" if ratios else ""), flush=True)
+            at_par.value += min(ratios, default=1) >= PAR
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", default="", help="regular expression over 'group/name'")
     parser.add_argument("--workers", type=int, default=min(len(os.sched_getaffinity(0)), 16))
+    parser.add_argument("--warm-seconds", type=float, default=600, help="leave out the rows not begun by then")
     options = parser.parse_args()
     chosen = [case for case in cases() if re.search(options.only, case[0])]
     context, count = multiprocessing.get_context("fork"), options.workers  # CUDA is not started yet
-    shared = context.Barrier(count), context.Lock(), context.Value("i", 0)
+    shared = time.monotonic() + options.warm_seconds, context.Barrier(count), context.Lock(), context.Value("i", 0)
     print(f"{'':40}" + "".join(f"{title:>11}" for title in (*COLUMNS, "least gain")), flush=True)
     workers = [context.Process(target=work, args=(chosen[start::count], *shared)) for start in range(count)]
     for worker in workers:
         worker.start()
     for worker in workers:
         worker.join()
-    print(f"{shared[2].value} of {len(chosen) * len(SIZES)} rows failed or are under {PAR}x of CuPy's speed")
-    sys.exit(bool(shared[2].value or any(worker.exitcode for worker in workers)))
+    at_par, rows = shared[-1].value, len(chosen) * len(SIZES)
+    print(f"{at_par} of {rows} rows were timed, and have at least {PAR}x of CuPy's speed")
+    sys.exit(at_par < rows)
 
 
 if __name__ == "__main__":
