@@ -42,6 +42,17 @@ def test_short_rows_that_lie_end_to_end(length, dtype):
     check(program, sample((70_001 // length + 1, length), "int8").astype(dtype))
 
 
+@pytest.mark.usefixtures("each_mode")
+def test_a_lone_short_row_is_taken_once():
+    def program(xp, a):
+        counts = xp.zeros(20, int)
+        xp.add.at(counts, xp.cumsum(a), 1)
+        a += xp.cumsum(a)
+        return counts, a, xp.repeat(xp.arange(4), a)
+
+    check(program, numpy.array([1, 0, 3, 2]))
+
+
 def test_totals_pass_through_three_levels_of_blocks():
     check(lambda xp, a: xp.cumsum(a, axis=0), sample((140_000, 8), "int8").astype("complex128").repeat(2, axis=0))
 

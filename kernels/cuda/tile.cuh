@@ -110,7 +110,7 @@ struct Tile {
     void locate()
     {
         const Stride left = (Stride)(end - folded);
-        room = KEPT_AXES > 0 && kept_count() == 0 ? 0 : left < (1 << 30) ? (int)left : 1 << 30;
+        room = (KEPT_AXES > 0 || HEIGHT > 1 || !ROWS) && kept_count() == 0 ? 0 : left < (1 << 30) ? (int)left : 1 << 30;
         unravel(origin, kept, folded);
     }
 
