@@ -45,7 +45,7 @@ ANY_SHAPE = {
     "thin svd": lambda xp, a: unsigned_svd(xp, a, full_matrices=False),
     "svdvals": lambda xp, a: (xp.linalg.svdvals(a), xp.linalg.svd(a, compute_uv=False)),
     "qr": lambda xp, a: [xp.linalg.qr(a, mode) for mode in ("reduced", "complete", "r", "raw")],
-    "pinv": lambda xp, a: (xp.linalg.pinv(a), xp.linalg.pinv(a, 0.5), xp.linalg.pinv(a, rtol=None)),
+    "pinv": lambda xp, a: (xp.linalg.pinv(a), xp.linalg.pinv(a, 0.5), xp.linalg.pinv(a / 1, rtol=None)),
     "matrix_norm": lambda xp, a: [xp.linalg.matrix_norm(a, ord=order) for order in ("fro", "nuc")],
     "diagonal": lambda xp, a: (xp.linalg.diagonal(a, offset=1), xp.linalg.trace(a), xp.linalg.matrix_transpose(a)),
 }

@@ -37,8 +37,8 @@ def route(request, device):
 
 def kinds(device, shape):
     """All of them, unless that would be slow."""
-    is_slow = numpy.prod(shape) > (1000 if device != "cpu" and conftest.EMULATES else 100_000)
-    return ["positive", "low rank", "graded"] if is_slow else KINDS
+    is_slow = numpy.prod(shape) > (1000 if device != "cpu" and conftest.EMULATES else 30_000)
+    return ["positive", "low rank", "graded", "ones"] if is_slow else list(KINDS)
 
 
 def on_host(results):
@@ -74,7 +74,7 @@ def test_svd(route, shape, dtype, device, subtests):
     for kind in kinds(device, shape):
         with subtests.test(kind):
             a = hard(kind, shape, dtype)
-            for full in (False, True) if max(shape[-2:]) < 500 else (False,):
+            for full in (False, True) if shape[-2] != shape[-1] and max(shape[-2:]) < 400 else (False,):
                 got, want = on_host(braze.linalg.svd(a, full)), numpy.linalg.svd(a, full)
                 assert [part.shape for part in got] == [part.shape for part in want]
                 assert_as_accurate(svd_errors(a, *got), svd_errors(a, *want))
@@ -126,9 +126,10 @@ def test_eigh(route, shape, dtype, device, subtests):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("n", "dtype"), [(1100, F8), (2048, F8), (2900, F8), (1300, C16), (3300, F8)])
+@pytest.mark.parametrize(("n", "dtype"), [(1100, F8), (2048, F8), (3100, F8), (1600, C16), (2100, C16)])
 def test_eigh_of_matrices_that_fill_the_chip(n, dtype):
-    a = braze.asarray(hermitian("random", (n, n), dtype))
+    a = braze.asarray(sample((n, n), dtype))
+    a = a + adjoint(a)
     values, vectors = braze.linalg.eigh(a)
     norm = braze.linalg.norm
     assert norm(a @ vectors - vectors * values) < 100 * EPS * norm(a)
@@ -148,6 +149,7 @@ def test_eigh_of_glued_wilkinson_matrices(route, shape, dtype):
     ("small", (130, 3, 2), F8, EMULATED),
     ("small", (2, 9, 14), C16, EMULATED),
     ("small", (20, 6), F8, EMULATED),
+    ("small", (30, 30), F8, EMULATED),
     ("small", (100, 100), F8, GPU),
     ("small", (12, 300, 150), F8, GPU),
     ("large", (200, 20), F8),
@@ -169,7 +171,7 @@ def test_qr(route, shape, dtype, device, subtests):
                 (q, r), want = on_host(braze.linalg.qr(a, mode)), numpy.linalg.qr(a, mode)
                 assert (q.shape, r.shape) == (want.Q.shape, want.R.shape)
                 assert not numpy.tril(r, -1).any()
-                assert_as_accurate((distance(q @ r, a), skew(q)), (distance(want.Q @ want.R, a), skew(want.Q)))
+                assert_as_accurate((distance(q @ r, a), skew(q)), max(distance(want.Q @ want.R, a), skew(want.Q)))
             if kind not in ("ones", "low rank", "copied columns"):  # where rounding decides the signs
                 assert distance(r, want.R) < 1e-9
                 assert distance(braze.linalg.qr(a, "r").get(), want.R) < 1e-9

@@ -199,6 +199,7 @@ const struct bz_lapack bz_cuda_lapack = {
     .gesvd = gesvd,
     .geev = geev,
     .gesvd_needs_tall = true,
+    .getrf_needs_finite = true, /* it can turn NaN into ordinary numbers, or into a zero pivot */
     .smallest_geev = 128,
     .row_order = bz_cuda_row_order,
     .suits_panels = bz_cuda_suits_panels,

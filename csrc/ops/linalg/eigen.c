@@ -2,7 +2,7 @@
 #include "engine/devices.h"
 #include "engine/transfer.h"
 #include "ops/indirect.h"
-#include "ops/linalg/matrices.h"
+#include "ops/linalg/products.h"
 
 /* The Hermitian matrices whose lower triangles `a` has. */
 static bz_array *mirrored(bz_array *a)

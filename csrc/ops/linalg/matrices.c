@@ -133,30 +133,6 @@ bz_array *bz_gram(bz_array *a)
     return bz_matmul_conjugated(transposed, true, a, false);
 }
 
-/* The product is I - V T V^H, where inv(T) is the upper triangle of V^H V with 1 / tau for its diagonal. */
-bz_array *bz_apply_reflectors(bz_array *v, bz_array *taus, bz_array *a, int64_t columns)
-{
-    BZ_AUTO bz_array *inverse = bz_gram(v), *diagonal = bz_diagonals(inverse), *work = bz_unary(BZ_RECIPROCAL, taus);
-    if (diagonal == NULL || bz_assign(diagonal, BZ_IN(work)) < 0)
-        return NULL;
-    BZ_SET(work, bz_transposed(v));
-    if (a != NULL) {
-        BZ_SET(work, bz_matmul_conjugated(work, true, a, false));
-    } else {
-        BZ_SET(work, bz_slice(work, 2, 0, columns, 1));
-        BZ_SET(work, bz_unary(BZ_CONJUGATE, work));
-    }
-    BZ_SET(work, bz_solve_triangular(inverse, (bz_triangle_kind){.lower = false}, work));
-    Py_CLEAR(diagonal);
-    Py_CLEAR(inverse);
-    BZ_SET(work, bz_matmul(v, work));
-    if (work == NULL)
-        return NULL;
-    BZ_AUTO bz_array *first = a != NULL ? BZ_NEWREF(a) : bz_matrix_mask(bz_device_of(v), BZ_EQUAL, bz_rows(v), columns);
-    const int loop = bz_resolve_loop(BZ_SUBTRACT, (bz_dtype[]){work->dtype, work->dtype});
-    return bz_apply_loop(loop, (bz_input[]){BZ_IN(first), BZ_IN(work)}, work);
-}
-
 bz_array *bz_scale_along(bz_array *a, int axis, bz_array *vectors)
 {
     BZ_AUTO bz_array *factors = bz_new_axis(vectors, 3 - axis);

@@ -53,9 +53,6 @@ bz_array *bz_real_part(bz_array *a);
 bz_array *bz_squared_sizes(bz_array *a);
 /* a^H @ a */
 bz_array *bz_gram(bz_array *a);
-/* The product of the reflectors I - tau v v^H, one for each column of `v` and with no tau zero, times `a`, which has
- * `columns`. Here a NULL `a` is the identity. */
-bz_array *bz_apply_reflectors(bz_array *v, bz_array *taus, bz_array *a, int64_t columns);
 /* Multiplies each row (axis 1) or column (axis 2) by its element of `vectors`. */
 bz_array *bz_scale_along(bz_array *a, int axis, bz_array *vectors);
 /* The largest size in each matrix, as doubles of shape (count, 1, 1). */

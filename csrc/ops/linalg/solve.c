@@ -5,15 +5,35 @@
 /* Fewer right-hand sides than this are always solved for as contiguous columns. */
 enum { MANY_SIDES = 64 };
 
+static int factor_copy(bz_lapack_routine *getrf, bz_array *a, bz_factors *out)
+{
+    if ((out->left = bz_copy_for_lapack(a)) == NULL)
+        return -1;
+    out->values = bz_new_vectors(a, BZ_I64, bz_min(bz_rows(a), bz_columns(a)));
+    return bz_run_lapack(getrf, &(bz_problem){.a = out->left, .pivots = out->values});
+}
+
+/* Gives NaN for the matrices that are not finite, and shows the library the identity in their place. */
+static int factor_finite(bz_array *a, bz_factors *out)
+{
+    BZ_AUTO bz_array *finite = bz_unary(BZ_ISFINITE, a);
+    BZ_SET(finite, bz_reduce(BZ_LOGICAL_AND, finite, BZ_EACH_MATRIX, BZ_BOOL));
+    BZ_AUTO bz_array *work = bz_matrix_mask(bz_device_of(a), BZ_EQUAL, bz_rows(a), bz_columns(a));
+    BZ_SET(work, bz_where(finite, a, work));
+    const int found = factor_copy(bz_lapack_of(a)->getrf, work, out);
+    BZ_SET(out->left, bz_where(finite, out->left, (double)NAN));
+    return out->left == NULL ? -1 : found;
+}
+
 int bz_lu(bz_array *a, bz_factors *out)
 {
     if (a == NULL)
         return -1;
     const struct bz_lapack *lapack = bz_lapack_of(a);
-    out->left = bz_copy_for_lapack(a);
-    out->values = bz_new_vectors(a, BZ_I64, bz_min(bz_rows(a), bz_columns(a)));
-    return bz_run_lapack(bz_takes(lapack->suits_panels, a) ? lapack->getrf_in_panels : lapack->getrf,
-                         &(bz_problem){.a = out->left, .pivots = out->values});
+    if (bz_takes(lapack->suits_panels, a))
+        return factor_copy(lapack->getrf_in_panels, a, out);
+    const int found = lapack->getrf_needs_finite ? bz_check_finite(a) : 0;
+    return found < 0 ? -1 : found != 0 ? factor_finite(a, out) : factor_copy(lapack->getrf, a, out);
 }
 
 bz_array *bz_row_order(bz_array *pivots)

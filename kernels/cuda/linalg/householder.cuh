@@ -23,17 +23,21 @@ inline void reflect(const Team &w, int k, Number tau, int end)
 // Turns column k into its reflector, and returns tau.
 inline Number make_reflector(const Team &w, int k)
 {
-    const Number head = w(k, k);
-    const f64 tail = length_of(w.lanes, [&](auto visit) {
-        for (int i = k + 1 + w.lane; i < w.rows; i += w.lanes)
-            visit(w(i, k));
-    });
-    const bool is_done = tail == 0 && imaginary_of(head) == 0;
-    const f64 beta = -copysign(hypot(op_absolute(head), tail), real_part(head));
+    // It works at the scale of one, because what is left of a dependent column can shrink to subnormal numbers.
+    f64 tail_scale, tail = scaled_length(w.lanes, tail_scale, [&](auto visit) {
+                        for (int i = k + 1 + w.lane; i < w.rows; i += w.lanes)
+                            visit(w(i, k));
+                    });
+    const bool is_done = tail == 0 && imaginary_of(w(k, k)) == 0;
+    const f64 scale = fmin(tail_scale, unit_scale(exponent_of(w(k, k))));
+    const Number head = scale * w(k, k);
+    tail *= scale / tail_scale;
+    const f64 beta = -copysign(sqrt(add_real_product(head, head, tail * tail)), real_part(head));
     const Number tau = is_done ? number(0) : (number(beta) - head) / beta;
+    const Divisor divisor(head - number(beta));
     w.wait();
     for (int i = k + w.rank; i < w.rows && !is_done; i += w.size)
-        w(i, k) = i == k ? number(beta) : w(i, k) / (head - number(beta));
+        w(i, k) = i == k ? number(beta / scale) : divisor.into(scale * w(i, k));
     if (w.rank == 0)
         w(k, w.width - 1) = tau;
     return tau;

@@ -148,10 +148,11 @@ struct Seat {
 
 inline f64 value_of(const Column &x)
 {
-    const f64 length = length_of(LANES, [&](auto visit) {
-        unrolled_for (int r = 0; r < ROWS; r++)
-            visit(x[HERMITIAN ? ROWS + r : r]);
-    });
+    f64 scale, length = scaled_length(LANES, scale, [&](auto visit) {
+                   unrolled_for (int r = 0; r < ROWS; r++)
+                       visit(x[HERMITIAN ? ROWS + r : r]);
+               });
+    length /= scale;
     return HERMITIAN ? (length == 0 ? 0 : 1 / (length * length)) * diagonal_of(x) : length;
 }
 

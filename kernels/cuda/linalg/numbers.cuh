@@ -77,15 +77,16 @@ template <class T> inline T sum_of_lanes(T value, int lanes)
     return across_lanes(value, lanes, [](T a, T b) { return a + b; });
 }
 
-// The length of a vector that is spread over `lanes`; each(visit) shows this lane's elements.
-template <class Each> inline f64 length_of(int lanes, Each each)
+// The length of a vector that is spread over `lanes`, times a `scale` that brings it near one.
+// each(visit) shows this lane's elements.
+template <class Each> inline f64 scaled_length(int lanes, f64 &scale, Each each)
 {
     int exponent = 0;
     each([&](Number x) { exponent = op_maximum(exponent, exponent_of(x)); });
-    const f64 scale = unit_scale(across_lanes(exponent, lanes, [](int a, int b) { return op_maximum(a, b); }));
+    scale = unit_scale(across_lanes(exponent, lanes, [](int a, int b) { return op_maximum(a, b); }));
     f64 sum = 0;
     each([&](Number x) { sum = add_real_product(scale * x, scale * x, sum); });
-    return sqrt(sum_of_lanes(sum, lanes)) / scale;
+    return sqrt(sum_of_lanes(sum, lanes));
 }
 
 template <class T = STORED> inline T &element(const bz_small_stack &stack, i64 matrix, i64 row, i64 column = 0)
