@@ -48,7 +48,7 @@ def test_functions_have_signatures_and_docstrings(module):
 def test_signatures_leave_results_out():
     assert str(inspect.signature(cublas.cublasZdotc)) == "(handle, n, x, incx, y, incy)"
     assert str(inspect.signature(cufft.cufftEstimate1d)) == "(nx, fft_type, batch=1)"
-    assert "alpha: a number, as float32\nx: complex64 on the device" in cublas.cublasCher.__doc__
+    assert "alpha: a number, as float32\n- x: complex64 on the device" in cublas.cublasCher.__doc__
 
 
 def test_without_a_gpu_a_call_says_so():

@@ -20,11 +20,11 @@
     ONE(cublasXtGetBlockDim, "The side of the tiles.", HANDLE(XT, handle), COUNT(int, blockDim))
 
 #define BZ_CUBLAS_LEVEL_1(FOUR)                                                                                        \
-    FOUR(amax, "cublasI{s,d,c,z}amax_v2_64", "The first index, from 0, of the largest |real| + |imag|.",               \
+    FOUR(amax, "cublasI{s,d,c,z}amax_v2_64", "The first index, from 0, of the largest abs(re) + abs(im).",             \
          HANDLE(BLAS, handle), SIZE(n), IN(T, x, vector(n, incx)), SIGNED(incx), POSITION(index))                      \
-    FOUR(amin, "cublasI{s,d,c,z}amin_v2_64", "The first index, from 0, of the smallest |real| + |imag|.",              \
+    FOUR(amin, "cublasI{s,d,c,z}amin_v2_64", "The first index, from 0, of the smallest abs(re) + abs(im).",            \
          HANDLE(BLAS, handle), SIZE(n), IN(T, x, vector(n, incx)), SIGNED(incx), POSITION(index))                      \
-    FOUR(asum, "cublas{S,D,Sc,Dz}asum_v2_64", "The sum of |real| + |imag|.", HANDLE(BLAS, handle), SIZE(n),            \
+    FOUR(asum, "cublas{S,D,Sc,Dz}asum_v2_64", "The sum of abs(re) + abs(im).", HANDLE(BLAS, handle), SIZE(n),          \
          IN(T, x, vector(n, incx)), SIGNED(incx), RESULT(R, sum))                                                      \
     FOUR(nrm2, "cublas{S,D,Sc,Dz}nrm2_v2_64", "The Euclidean norm.", HANDLE(BLAS, handle), SIZE(n),                    \
          IN(T, x, vector(n, incx)), SIGNED(incx), RESULT(R, norm))                                                     \

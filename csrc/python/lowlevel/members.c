@@ -28,13 +28,13 @@ static PyObject *explain(const bz_routine *routine, const bz_parameter *paramete
     const int traits = parameter->traits;
     if (parameter->role == BZ_ROLE_FLAG) {
         BZ_AUTO PyObject *choices = bz_flag_choices(parameter);
-        return choices == NULL ? NULL : PyUnicode_FromFormat("\n%s: %U, or its number", parameter->name, choices);
+        return choices == NULL ? NULL : PyUnicode_FromFormat("\n- %s: %U, or its number", parameter->name, choices);
     }
     if (parameter->role == BZ_ROLE_SCALAR)
-        return PyUnicode_FromFormat("\n%s: a number, as %s", parameter->name, element_name(routine, parameter));
+        return PyUnicode_FromFormat("\n- %s: a number, as %s", parameter->name, element_name(routine, parameter));
     if (parameter->role != BZ_ROLE_MEMORY)
         return PyUnicode_FromString("");
-    return PyUnicode_FromFormat("\n%s: %s %s, %s%s%s", parameter->name, element_name(routine, parameter),
+    return PyUnicode_FromFormat("\n- %s: %s %s, %s%s%s", parameter->name, element_name(routine, parameter),
                                 !(traits & BZ_ON_HOST)  ? "on the device"
                                 : traits & BZ_ON_DEVICE ? "anywhere"
                                                         : "on the host",
@@ -58,12 +58,12 @@ static PyObject *document(const bz_routine *routine)
             APPEND(signature, "%s%s%s", argument_count++ > 0 ? ", " : "", parameter->name,
                    bz_has_default(parameter) ? "=1" : "");
         if (bz_is_result(parameter))
-            APPEND(results, "%s%s", result_count++ > 0 ? ", " : "\nReturns ", parameter->name);
+            APPEND(results, "%s%s", result_count++ > 0 ? ", " : "\n\nReturns ", parameter->name);
     }
     if (signature == NULL || lines == NULL || results == NULL)
         return NULL;
-    return PyUnicode_FromFormat("%s(%U)\n--\n\n%s\n%U%U", routine->name, signature, routine->row->summary, lines,
-                                results);
+    return PyUnicode_FromFormat("%s(%U)\n--\n\n%s%s%U%U", routine->name, signature, routine->row->summary,
+                                PyUnicode_GET_LENGTH(lines) > 0 ? "\n" : "", lines, results);
 }
 
 static void note_roles(bz_routine *routine)

@@ -27,4 +27,4 @@ def cublasCreate() -> int:
 
 def cublasGetCurrentCtx() -> int:  # type: ignore[no-redef]
     """The global handle. cuBLAS no longer has an implicit one."""
-    return misc._global_cublas_handle
+    return misc._global_cublas_handle or int(_cublas.cublasGetCurrentCtx())  # None on the cpu device
