@@ -118,9 +118,9 @@ def test_a_table_of_addresses():
 
 def test_set_realloc():
     x = to_gpu(numpy.zeros(3))
-    view = x[1:]
+    address = x.ptr
     misc.set_realloc(x, numpy.ones(3))
-    assert view.tolist() == [1, 1]
+    assert (x.ptr, x.tolist()) == (address, [1, 1, 1])
     data = numpy.asfortranarray(sample((2, 3), "complex64"))
     misc.set_realloc(x, data)
     assert_matches(x, data)
