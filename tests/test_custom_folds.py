@@ -13,12 +13,10 @@ pytestmark = pytest.mark.emulated
 
 # Composes maps x -> m * x + c, held as 16 bits each. No real operand is even, and it reports any that is.
 COMPOSE = """
-void report() __attribute__((noinline));
-void report() { printf("!"); }
 unsigned compose(unsigned f, unsigned g)
 {
     if (!(f & g & 1))
-        report();
+        printf("!");
     return (f * g & 0xffff) | ((f >> 16) * g + (g >> 16)) << 16;
 }"""
 PLUS = "T plus(T a, T b) { return a + b; }"

@@ -73,7 +73,10 @@ static void write_operand(writer *out, int slot)
 static void write_combiner(writer *out, const bz_instruction *instruction)
 {
     const char *type = value_type(instruction->dtype);
-    bz_write(&out->text, "[](%s a, %s b) { return cast<%s>(", type, type, stored_type(instruction->dtype));
+    /* A scan has hundreds of calls and a reduction tens, and so many copies of a long function compile slowly. */
+    const bool apart = bz_ops[bz_loops[instruction->loop].op].cost > (instruction->code == BZ_SCAN ? 24 : 64);
+    bz_write(&out->text, "[](%s a, %s b) %s{ return cast<%s>(", type, type, apart ? "__attribute__((noinline)) " : "",
+             stored_type(instruction->dtype));
     write_function(out, instruction->loop);
     bz_write(&out->text, "(a, b)); }");
 }

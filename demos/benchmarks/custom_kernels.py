@@ -2,8 +2,8 @@
 
 python demos/benchmarks/custom_kernels.py [--size N] [--no-cupy] [word ...]
 
-Large cases give microseconds for N float32 elements. Small ones give the cost of one call on 1,000 elements, in a
-loop that waits only at its end. Words select the cases whose names contain them.
+The figures are microseconds for one call on N float32 elements, in a loop that waits only at its end. For a small N
+that is the cost of the call itself. Words select the cases whose names contain them.
 """
 
 import argparse
@@ -19,8 +19,10 @@ from braze import custom
 Work = Callable[[], Any]
 Case = tuple[str, Work, Work | None]  # name, the custom kernel, and its built-in equal or a copy
 
+SMALL = 100_000
 LARGER = "T larger(T a, T b) { return a > b ? a : b; }"
 PLUS = "T plus(T a, T b) { return a + b; }"
+LOG_SUM = "T log_sum(T a, T b) { return max(a, b) + log1p(exp(-abs(a - b))); }"
 SMOOTH = "T smooth(const T *p) { return (p[-2] + p[2] + 4 * (p[-1] + p[1]) + 6 * p[0]) * 0.0625f; }"
 CROSS = """T cross(const T *p, int stride)
 { return p[-2 * stride] + p[-stride] + p[-2] + p[-1] - 8 * p[0] + p[1] + p[2] + p[stride] + p[2 * stride]; }"""
@@ -45,7 +47,7 @@ extern "C" __global__ void smooth(const float *a, float *out, int n)
 def braze_cases(n: int) -> Iterator[Case]:
     x, y, side = braze.linspace(0, 1, n, dtype="float32"), braze.ones(n, "float32"), math.isqrt(n)
     square, blocks = x[: side * side].reshape(side, side), -(-n // 256)
-    larger, plus = custom.ufunc(LARGER), custom.ufunc(PLUS)
+    larger, plus, log_sum = custom.ufunc(LARGER), custom.ufunc(PLUS), custom.ufunc(LOG_SUM)
     smooth, cross = custom.stencil(SMOOTH, 2), custom.stencil(CROSS, (2, 2))
     yield "ufunc", lambda: larger(x, y), lambda: braze.maximum(x, y)
     yield "reduce", lambda: plus.reduce(x), x.sum
@@ -53,6 +55,8 @@ def braze_cases(n: int) -> Iterator[Case]:
     yield "reduce rows", lambda: plus.reduce(square, 1), lambda: square.sum(1)
     yield "reduce columns", lambda: plus.reduce(square, 0), lambda: square.sum(0)
     yield "scan", lambda: plus.accumulate(x), x.cumsum
+    yield "costly reduce", lambda: log_sum.reduce(x), lambda: braze.logaddexp.reduce(x)
+    yield "costly scan", lambda: log_sum.accumulate(x), lambda: braze.logaddexp.accumulate(x)
     yield "stencil", lambda: smooth(x), x.copy
     yield "stencil rows", lambda: smooth(square, axis=1, mode="edge"), square.copy
     yield "stencil columns", lambda: smooth(square, axis=0), square.copy
@@ -86,18 +90,18 @@ def cupy_cases(n: int) -> dict[str, Work]:
     }
 
 
-def microseconds(work: Work | None, wait: Work, calls: int) -> float:
+def microseconds(work: Work | None, calls: int) -> float:
     """The best of several rounds. Every result is kept until the wait, so that none can be skipped."""
     if work is None:
         return math.nan
-    best = math.inf
-    for _ in range(5):
+    rounds: list[float] = []
+    while len(rounds) < 5 and sum(rounds[1:]) < 0.25:
         start = time.perf_counter()
         results = [work() for _ in range(calls)]
-        wait()
-        best = min(best, time.perf_counter() - start)
+        braze.synchronize()  # CuPy's work is on the same stream
+        rounds.append(time.perf_counter() - start)
         del results
-    return best / calls * 1e6
+    return min(rounds) / calls * 1e6
 
 
 def started(work: Work | None) -> Work | None:
@@ -114,19 +118,19 @@ def started(work: Work | None) -> Work | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--size", type=int, default=10**8)
+    parser.add_argument("--size", type=int, action="append", help="default: 100,000,000 and 1,000")
     parser.add_argument("--no-cupy", action="store_true")
     options = parser.parse_args()
     with_cupy = not options.no_cupy and braze.Device() != "cpu" and importlib.util.find_spec("cupy")
-    for n, calls, issue in (options.size, 10, started), (1000, 200, lambda work: work):
+    for n in options.size or [10**8, 1000]:
+        calls = 10 if n > SMALL else 200
         print(f"{f'{n:,} elements':<24}{'custom':>10}{'built-in':>10}{'CuPy':>10}")
         peers = cupy_cases(n) if with_cupy else {}
         for name, own, built_in in braze_cases(n):
             if options.words and not any(word in name for word in options.words):
                 continue
-            times = [microseconds(issue(work), braze.synchronize, calls) for work in (own, built_in)]
-            peer = peers.get(name)
-            times.append(microseconds(peer, braze.synchronize, 1 if "reduce" in name and n > 1000 else calls))
+            works = [started(work) if n > SMALL else work for work in (own, built_in)]
+            times = [microseconds(work, calls) for work in (*works, peers.get(name))]
             print(f"  {name:<22}" + "".join(f"{'' if math.isnan(t) else f'{t:.1f}':>10}" for t in times), flush=True)
 
 

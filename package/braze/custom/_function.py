@@ -38,6 +38,7 @@ _TYPEDEFS = {f"{dtype.name}_t": ctype for dtype, ctype in CTYPES.items() if dtyp
 _TYPEDEFS |= {"size_t": "unsigned long", "ptrdiff_t": "long"}
 
 _CALL_COST, _LOOP_COST = 24, 768
+_CHEAP_WORDS = set("if return T min max abs fmin fmax fabs fminf fmaxf fabsf isnan isinf real imag conj".split())
 _INTEGER_WORDS = {"signed", "unsigned", "char", "short", "int", "long"}
 _QUALIFIERS = re.compile(
     r"\btemplate\s*<[^>]*>|\b(const|constexpr|static|inline|restrict|__(restrict|device|host|forceinline)(__)?)\b"
@@ -142,11 +143,13 @@ class Function:
     @property
     def cost(self) -> int:
         """A guess at its machine instructions, which decides how many copies of it a GPU's thread runs."""
-        code = " ".join(bare(definition.body) for definition in definitions(self.source))
+        own = definitions(self.source)
+        code = " ".join(bare(definition.body) for definition in own)
         if re.search(r"\b(for|while|goto)\b", code):
             return _LOOP_COST
-        calls = re.findall(r"\b(?!(?:if|return|f?min|f?max|f?abs|isnan)\b)\w+\s*\(|/", code)
-        return min(1 + len(re.findall(r"[-+*?]", code)) + _CALL_COST * len(calls), _LOOP_COST)
+        free = _CHEAP_WORDS | {definition.name for definition in own}
+        calls = code.count("/") + sum(name not in free for name in re.findall(r"\b(\w+)\s*\(", code))
+        return min(1 + len(re.findall(r"[-+*?]", code)) + _CALL_COST * calls, _LOOP_COST)
 
     def instance(self, generic: numpy.dtype) -> tuple[str, str]:
         """C++ that defines the function for one T, and its name there. No name or macro of the user's gets out."""
