@@ -9,7 +9,7 @@
 #include "cuda/launch.h"
 #include "cuda/order.h"
 
-enum { MAILBOX_BYTES = 16 << 10 };
+enum { MAILBOX_BYTES = 16 << 10, OLDEST_ARCHITECTURE = 70 };
 
 /* CUdevice_attribute */
 enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, DOUBLE_SLOWDOWN = 87, SHARED_BYTES_OPT_IN = 97 };
@@ -130,6 +130,10 @@ static int start(bz_gpu *gpu, int ordinal)
     bz_device *device = &gpu->device;
     void *mailbox;
     const int handle = query(gpu, ordinal);
+    if (handle >= 0 && gpu->architecture < OLDEST_ARCHITECTURE)
+        return BZ_FAIL(bz_cuda_error,
+                       "cuda:%d has compute capability %d.%d, and braze needs 7.0 or later; set BRAZE_DEVICE=cpu",
+                       ordinal, gpu->architecture / 10, gpu->architecture % 10);
     if (handle < 0 || BZ_DRIVER(cuDevicePrimaryCtxRetain, &gpu->context, handle) < 0 || activate(device) < 0 ||
         BZ_DRIVER(cuMemHostAlloc, &mailbox, MAILBOX_BYTES, BZ_PINNED_AND_MAPPED) < 0 ||
         bz_device_init(device, &backend, ordinal, device->total_bytes) < 0 ||
