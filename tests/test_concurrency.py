@@ -17,7 +17,7 @@ import pytest
 from oracle import assert_matches, sample
 
 import braze
-from braze import _kernel_cache
+from braze import _kernel_cache, _libraries
 
 pytestmark = pytest.mark.emulated
 
@@ -164,6 +164,27 @@ def output_of(program, device):
     done = subprocess.run([sys.executable, "-c", setup + program], env=environment, capture_output=True, timeout=100)
     assert (done.returncode, done.stderr.decode()) == (0, "")
     return done.stdout.decode().splitlines()
+
+
+def test_signals_during_a_real_compile_reach_their_handlers(on_cpu, device):
+    try:
+        _libraries.locate("nvrtc", 0)
+    except braze.CudaError as error:
+        pytest.skip(str(error))
+    program = """
+import signal, time
+caught = set()
+for number in signal.SIGINT, signal.SIGTERM:
+    signal.signal(number, lambda number, frame: caught.add(number))
+compiler = threading.Thread(target=braze._core.compile_source, args=['#include "cuda/ops.cuh"', 90])
+compiler.start()
+while compiler.is_alive():
+    os.kill(os.getpid(), signal.SIGINT)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(0.001)
+print(len(caught))
+"""
+    assert output_of(program, device) == ["2"]
 
 
 BUSY_THREAD = """

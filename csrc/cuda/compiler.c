@@ -85,11 +85,20 @@ static PyObject *build(void *program, int architecture, bool exact, bool contrac
                                   PyBytes_AS_STRING(log));
 }
 
-PyObject *bz_cuda_compile(PyObject *source, int architecture)
+/* While it parses, NVRTC has SIGINT and SIGTERM end the process, and no option stops that. */
+static int load_nvrtc(void)
 {
     static const char *const names[] = {NVRTC_ROUTINES(BZ_ROUTINE_NAME) NULL};
+    if (bz_load_library("nvrtc", names, &nvrtc) < 0)
+        return -1;
+    bz_disarm_signal_calls((void *)nvrtc.nvrtcCompileProgram);
+    return 0;
+}
+
+PyObject *bz_cuda_compile(PyObject *source, int architecture)
+{
     const char *text = PyUnicode_AsUTF8(source);
-    if (text == NULL || bz_load_library("nvrtc", names, &nvrtc) < 0)
+    if (text == NULL || (nvrtc.nvrtcCompileProgram == NULL && load_nvrtc() < 0))
         return NULL;
     const int nearest = nearest_architecture(architecture);
     if (nearest == 0)

@@ -20,42 +20,43 @@ typedef struct {
     unsigned attribute_count;
 } bz_launch_config;
 
-#define BZ_DRIVER_ROUTINES(X)                                                         \
-    X(cuInit, (unsigned flags))                                                       \
-    X(cuDriverGetVersion, (int *version))                                             \
-    X(cuGetErrorString, (int status, const char **text))                              \
-    X(cuDeviceGetCount, (int *count))                                                 \
-    X(cuDeviceGet, (int *device, int ordinal))                                        \
-    X(cuDeviceGetName, (char *name, int length, int device))                          \
-    X(cuDeviceGetAttribute, (int *value, int attribute, int device))                  \
-    X(cuDeviceTotalMem, (size_t * bytes, int device))                                 \
-    X(cuDevicePrimaryCtxRetain, (void **context, int device))                         \
-    X(cuCtxGetCurrent, (void **context))                                              \
-    X(cuCtxSetCurrent, (void *context))                                               \
-    X(cuCtxPushCurrent, (void *context))                                              \
-    X(cuCtxPopCurrent, (void **context))                                              \
-    X(cuCtxSynchronize, (void))                                                       \
-    X(cuMemGetInfo, (size_t * free, size_t * total))                                  \
-    X(cuMemAlloc, (void **data, size_t bytes))                                        \
-    X(cuMemFree, (void *data))                                                        \
-    X(cuMemHostAlloc, (void **data, size_t bytes, unsigned flags))                    \
-    X(cuMemFreeHost, (void *data))                                                    \
-    X(cuMemcpyHtoDAsync, (void *to, const void *from, size_t bytes, void *stream))    \
-    X(cuMemcpyDtoHAsync, (void *to, const void *from, size_t bytes, void *stream))    \
-    X(cuMemsetD8Async, (void *data, unsigned char value, size_t bytes, void *stream)) \
-    X(cuStreamCreate, (void **stream, unsigned flags))                                \
-    X(cuStreamQuery, (void *stream))                                                  \
-    X(cuStreamSynchronize, (void *stream))                                            \
-    X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                 \
-    X(cuEventCreate, (void **event, unsigned flags))                                  \
-    X(cuEventRecord, (void *event, void *stream))                                     \
-    X(cuEventSynchronize, (void *event))                                              \
-    X(cuEventQuery, (void *event))                                                    \
-    X(cuEventElapsedTime, (float *milliseconds, void *start, void *end))              \
-    X(cuPointerGetAttribute, (void *value, int attribute, void *data))                \
-    X(cuModuleLoadData, (void **module, const void *image))                           \
-    X(cuModuleGetFunction, (void **function, void *module, const char *name))         \
-    X(cuFuncSetAttribute, (void *function, int attribute, int value))                 \
+#define BZ_DRIVER_ROUTINES(X)                                                          \
+    X(cuInit, (unsigned flags))                                                        \
+    X(cuDriverGetVersion, (int *version))                                              \
+    X(cuGetErrorString, (int status, const char **text))                               \
+    X(cuDeviceGetCount, (int *count))                                                  \
+    X(cuDeviceGet, (int *device, int ordinal))                                         \
+    X(cuDeviceGetName, (char *name, int length, int device))                           \
+    X(cuDeviceGetAttribute, (int *value, int attribute, int device))                   \
+    X(cuDeviceTotalMem, (size_t * bytes, int device))                                  \
+    X(cuDevicePrimaryCtxRetain, (void **context, int device))                          \
+    X(cuCtxGetCurrent, (void **context))                                               \
+    X(cuCtxSetCurrent, (void *context))                                                \
+    X(cuCtxPushCurrent, (void *context))                                               \
+    X(cuCtxPopCurrent, (void **context))                                               \
+    X(cuCtxSynchronize, (void))                                                        \
+    X(cuMemGetInfo, (size_t * free, size_t * total))                                   \
+    X(cuMemAlloc, (void **data, size_t bytes))                                         \
+    X(cuMemFree, (void *data))                                                         \
+    X(cuMemHostAlloc, (void **data, size_t bytes, unsigned flags))                     \
+    X(cuMemFreeHost, (void *data))                                                     \
+    X(cuMemcpyHtoDAsync, (void *to, const void *from, size_t bytes, void *stream))     \
+    X(cuMemcpyDtoHAsync, (void *to, const void *from, size_t bytes, void *stream))     \
+    X(cuMemsetD8Async, (void *data, unsigned char value, size_t bytes, void *stream))  \
+    X(cuStreamCreate, (void **stream, unsigned flags))                                 \
+    X(cuStreamQuery, (void *stream))                                                   \
+    X(cuStreamSynchronize, (void *stream))                                             \
+    X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                  \
+    X(cuEventCreate, (void **event, unsigned flags))                                   \
+    X(cuEventRecord, (void *event, void *stream))                                      \
+    X(cuEventSynchronize, (void *event))                                               \
+    X(cuEventQuery, (void *event))                                                     \
+    X(cuEventElapsedTime, (float *milliseconds, void *start, void *end))               \
+    X(cuPointerGetAttribute, (void *value, int attribute, void *data))                 \
+    X(cuPointerGetAttributes, (unsigned count, int *kinds, void **values, void *data)) \
+    X(cuModuleLoadData, (void **module, const void *image))                            \
+    X(cuModuleGetFunction, (void **function, void *module, const char *name))          \
+    X(cuFuncSetAttribute, (void *function, int attribute, int value))                  \
     X(cuLaunchKernelEx, (const bz_launch_config *config, void *function, void **parameters, void **extra))
 
 enum {

@@ -1,6 +1,10 @@
 #include "cuda/library.h"
 
 #include <dlfcn.h>
+#include <link.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/errors.h"
 #include "cuda/driver.h"
@@ -38,4 +42,38 @@ int bz_load_library(const char *library, const char *const *names, void *table)
             *routines++ = routine != NULL ? routine : (void *)missing_routine;
         }
     return 0;
+}
+
+static sighandler_t change_no_handler(int number, sighandler_t handler)
+{
+    (void)number, (void)handler;
+    return SIG_IGN;
+}
+
+/* The loader has turned the tables' offsets into addresses. */
+static uintptr_t dynamic_entry(const struct link_map *library, Elf64_Sxword tag)
+{
+    const Elf64_Dyn *entry = library->l_ld;
+    while (entry->d_tag != tag && entry->d_tag != DT_NULL)
+        entry++;
+    return entry->d_tag == tag ? entry->d_un.d_ptr : 0;
+}
+
+/* Rebinds the library's own import of signal(), and so changes nothing for other code. */
+void bz_disarm_signal_calls(void *routine)
+{
+    Dl_info unused;
+    struct link_map *library;
+    if (!dladdr1(routine, &unused, (void **)&library, RTLD_DL_LINKMAP))
+        return;
+    const Elf64_Rela *imports = (Elf64_Rela *)dynamic_entry(library, DT_JMPREL);
+    const Elf64_Sym *symbols = (Elf64_Sym *)dynamic_entry(library, DT_SYMTAB);
+    const char *names = (char *)dynamic_entry(library, DT_STRTAB);
+    const size_t count = imports && symbols && names ? dynamic_entry(library, DT_PLTRELSZ) / sizeof *imports : 0;
+    for (size_t i = 0; i < count; i++) {
+        const uintptr_t slot = library->l_addr + imports[i].r_offset, page = (uintptr_t)sysconf(_SC_PAGESIZE);
+        if (strcmp(names + symbols[ELF64_R_SYM(imports[i].r_info)].st_name, "signal") == 0 &&
+            mprotect((void *)(slot - slot % page), page, PROT_READ | PROT_WRITE) == 0)
+            *(void **)slot = (void *)change_no_handler;
+    }
 }

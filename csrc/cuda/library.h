@@ -23,3 +23,6 @@ bool bz_spell_symbol(const char *name, int precision, char symbol[BZ_MAX_SYMBOL]
  * `names` ends with NULL; one with braces fills four pointers. Does nothing once the table is full. If the library is
  * not installed, the error names the command that installs it. */
 int bz_load_library(const char *library, const char *const *names, void *table);
+
+/* Makes the library that holds `routine` leave the process's signal handlers alone. */
+void bz_disarm_signal_calls(void *routine);

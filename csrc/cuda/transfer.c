@@ -107,7 +107,9 @@ static bool is_pinned(const char *address)
 {
     enum { MEMORY_TYPE = 2, ON_HOST = 1 }; /* CUpointer_attribute, CUmemorytype */
     unsigned type = 0;
-    return bz_driver.cuPointerGetAttribute(&type, MEMORY_TYPE, (void *)address) == 0 && type == ON_HOST;
+    /* Unlike its singular, this routine takes pageable memory for no error, which a sanitizer would report. */
+    return bz_driver.cuPointerGetAttributes(1, &(int){MEMORY_TYPE}, &(void *){&type}, (void *)address) == 0 &&
+           type == ON_HOST;
 }
 
 static bool needs_stages(const char *host, size_t nbytes)
