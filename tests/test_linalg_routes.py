@@ -256,7 +256,8 @@ def test_triangular_solves(route, shape, dtype, sides):
     ("small", (130, 3, 3), F8, EMULATED),
     ("small", (2, 12, 12), C16, EMULATED),
     ("small", (128, 128), F8, GPU),
-    ("small", (8, 200, 200), F8, GPU),
+    ("any", (8, 200, 200), F8, GPU),
+    ("any", (3, 70, 70), C16, GPU),
     ("library", (2, 40, 40), F8),
     ("library", (150, 150), C16),
 )

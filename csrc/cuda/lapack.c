@@ -1,11 +1,15 @@
 /* lapack.c: factorisations by cuSOLVER. A stack's calls are all queued, and their `info` read in one wait. */
 #include "cuda/lapack.h"
+
 #include "core/errors.h"
 #include "cuda/cusolver.h"
+#include "cuda/products.h"
 
 enum { REAL_DOUBLE = 1, COMPLEX_DOUBLE = 5 /* cudaDataType */, LOWER = 0 };
 /* XsyevBatched's workspace is large, and it has failed on long stacks. */
 enum { LONGEST_BATCH = 2048, BATCH_ELEMENTS = 1 << 25, LARGEST_BATCHED_ALONE = 512 };
+/* Larger matrices keep the GPU busy one at a time. */
+enum { LARGEST_BATCHED_POTRF = 1024 };
 
 /* One call, on `count` matrices from `index` on. With no `info` it only asks for the sizes of the workspaces. */
 typedef struct {
@@ -16,6 +20,7 @@ typedef struct {
     void *device_work, *host_work;
     size_t device_bytes, host_bytes;
     int *info;
+    void **addresses; /* of the matrices, for a routine that wants them */
 } request;
 
 typedef int caller(request *call);
@@ -36,6 +41,14 @@ static int call_getrf(request *call)
 }
 
 static int call_potrf(request *call) { return ASK_OR_RUN(cusolverDnXpotrf, HANDLES, LOWER, call->n, MATRIX); }
+
+static int call_batched_potrf(request *call)
+{
+    if (call->info == NULL)
+        return 0;
+    return (call->type == REAL_DOUBLE ? bz_cusolver.cusolverDnDpotrfBatched : bz_cusolver.cusolverDnZpotrfBatched)(
+        call->handle, LOWER, (int)call->n, call->addresses + call->index, (int)call->n, call->info, (int)call->count);
+}
 
 static int call_geqrf(request *call)
 {
@@ -123,6 +136,11 @@ static int run(const bz_problem *problem, caller *routine, const char *name, int
                     .m = bz_rows(a),
                     .n = bz_columns(a),
                     .count = bz_min(batch, bz_stack_size(a))};
+    const bz_matrices stack = {bz_data(a), call.m, call.m * call.n, 'N'};
+    BZ_AUTO_BUFFER bz_buffer *list = NULL;
+    if (routine == call_batched_potrf && (list = bz_cuda_addresses(device, &stack, a->dtype, bz_stack_size(a))) == NULL)
+        return -1;
+    call.addresses = list == NULL ? NULL : (void **)list->data;
     if (bz_cusolver_check(routine(&call), name) < 0)
         return -1;
     /* On each side, `info` comes first and the workspace after it. */
@@ -143,10 +161,16 @@ static int run(const bz_problem *problem, caller *routine, const char *name, int
 }
 
 static int getrf(const bz_problem *problem) { return run(problem, call_getrf, "cusolverDnXgetrf", 1); }
-static int potrf(const bz_problem *problem) { return run(problem, call_potrf, "cusolverDnXpotrf", 1); }
 static int geqrf(const bz_problem *problem) { return run(problem, call_geqrf, "cusolverDnXgeqrf", 1); }
 static int gesvd(const bz_problem *problem) { return run(problem, call_gesvd, "cusolverDnXgesvd", 1); }
 static int geev(const bz_problem *problem) { return run(problem, call_geev, "cusolverDnXgeev", 1); }
+
+static int potrf(const bz_problem *problem)
+{
+    if (bz_stack_size(problem->a) > 2 && bz_rows(problem->a) <= LARGEST_BATCHED_POTRF)
+        return run(problem, call_batched_potrf, "cusolverDnDpotrfBatched", LONGEST_BATCH);
+    return run(problem, call_potrf, "cusolverDnXpotrf", 1);
+}
 
 static int orgqr(const bz_problem *problem)
 {

@@ -8,7 +8,7 @@ enum {
     TEAM_BYTES_PER_THREAD = 336, /* at most; one thread then inverts a real 4 by 4 matrix */
     LARGEST_JACOBI = 512,        /* threads */
     LARGEST_ALONE = 128,         /* rows or columns up to which one block beats the library on a single matrix */
-    LARGEST_ELIMINATION = 64,    /* rows, beyond which panels are quicker */
+    LARGEST_ELIMINATION = 64,    /* rows, beyond which panels, or potrf, are quicker */
     LARGEST_EIGEN = 64,          /* rows, beyond which tridiagonal form is quicker */
     LARGEST_IN_CACHE = 1 << 18,  /* elements */
     REGISTERS = 64 << 10,        /* of a multiprocessor */
@@ -60,7 +60,8 @@ static bz_fitness plan_team(bz_small_job job, const bz_problem *problem, plan *m
         return BZ_UNFIT;
     /* Small teams waste the least work, and large ones finish a short stack soonest. */
     const int64_t thrifty = bz_pow2_ceil(bz_ceil_div(bytes, TEAM_BYTES_PER_THREAD));
-    const int64_t ample = bz_pow2_floor(bz_min(elements / 2, (int64_t)gpu->multiprocessors * LARGEST_TEAM / count));
+    const int64_t ample = bz_pow2_floor(
+        bz_min(bz_max(elements / 8, bz_min(elements / 2, WARP)), (int64_t)gpu->multiprocessors * LARGEST_TEAM / count));
     const int size = (int)bz_min(count < BLOCK || thrifty > 1 ? bz_max(thrifty, ample) : 1, LARGEST_TEAM);
     made->width = (int)width;
     made->lanes = (int)bz_min(bz_min(size, WARP), bz_pow2_ceil(rows));
@@ -68,7 +69,8 @@ static bz_fitness plan_team(bz_small_job job, const bz_problem *problem, plan *m
     made->per_block = (int)bz_max(BLOCK / size, 1);
     made->threads = size * made->per_block;
     made->bytes = bytes * made->per_block;
-    if (job == BZ_SMALL_SOLVE || job == BZ_SMALL_PIVOTS) /* each block of a solve factors the matrix again */
+    if (job == BZ_SMALL_SOLVE || job == BZ_SMALL_PIVOTS ||
+        job == BZ_SMALL_CHOLESKY) /* each block of a solve factors the matrix again */
         return steps <= LARGEST_ELIMINATION && (steps <= WARP || made->parts <= 4) ? BZ_FASTEST : BZ_POSSIBLE;
     /* The library takes matrices one at a time, so enough of them pay for a slower kernel. */
     return (!made->in_scratch && steps <= LARGEST_ALONE) || count >= 2 + elements / 16384 ? BZ_FASTEST : BZ_POSSIBLE;

@@ -68,7 +68,7 @@ sweep("det", lambda xp, a: xp.linalg.slogdet(regular(xp, a))[1], f8=[*squares(3,
 sweep(
     "cholesky",
     lambda xp, a: xp.linalg.cholesky(hermitian(a) + a.shape[-1] * xp.eye(a.shape[-1], dtype=a.dtype)),
-    f8=[*squares(3, 64, 128, 129, 1000, 4000), *stacks(3, 16, 64, 256)],
+    f8=[*squares(3, 64, 65, 128, 1000, 4000), *stacks(3, 16, 64, 65, 256)],
     f4=squares(1000, 4000),
 )
 sweep(
@@ -81,7 +81,15 @@ sweep(
 sweep(
     "qr",
     lambda xp, a: xp.abs(xp.linalg.qr(a)[1]),
-    f8=[*squares(3, 128, 129, 1000), (1999, 1000), (2000, 1000), (300, 3000), (100_000, 8), (2000, 8, 4), (64, 64, 64)],
+    f8=[
+        *squares(3, 64, 128, 129, 1000),
+        (1999, 1000),
+        (2000, 1000),
+        (300, 3000),
+        (100_000, 8),
+        (2000, 8, 4),
+        (64, 64, 64),
+    ],
     f4=[*squares(1000), (50_000, 100)],
     c16=[(20_000, 100)],
 )

@@ -95,23 +95,23 @@
     void *handle, void *params, int jobvl, int jobvr, int64_t n, BZ_SOLVER_MATRIX, int w_type, void *w, int vl_type, \
         void *vl, int64_t ldvl, int vr_type, void *vr, int64_t ldvr
 
-#define BZ_CUSOLVER_TABLE(X, ONE, FOUR)                                                                    \
-    BZ_CUSOLVER_HANDLES(ONE)                                                                               \
-    BZ_CUSOLVER_TYPED(FOUR)                                                                                \
-    X(cusolverDnCreateParams, (void **params))                                                             \
-    X(cusolverDnXgetrf_bufferSize, (BZ_GETRF, BZ_SOLVER_SIZES))                                            \
-    X(cusolverDnXgetrf, (BZ_GETRF, int64_t * pivots, BZ_SOLVER_WORK))                                      \
-    X(cusolverDnXgetrs, (void *handle, void *params, int trans, int64_t n, int64_t nrhs, BZ_SOLVER_MATRIX, \
-                         const int64_t *pivots, int b_type, void *b, int64_t ldb, int *info))              \
-    X(cusolverDnXpotrf_bufferSize, (BZ_POTRF, BZ_SOLVER_SIZES))                                            \
-    X(cusolverDnXpotrf, (BZ_POTRF, BZ_SOLVER_WORK))                                                        \
-    X(cusolverDnXgeqrf_bufferSize, (BZ_GEQRF, BZ_SOLVER_SIZES))                                            \
-    X(cusolverDnXgeqrf, (BZ_GEQRF, BZ_SOLVER_WORK))                                                        \
-    X(cusolverDnXsyevd_bufferSize, (BZ_SYEVD, BZ_SOLVER_SIZES))                                            \
-    X(cusolverDnXsyevd, (BZ_SYEVD, BZ_SOLVER_WORK))                                                        \
-    X(cusolverDnXsyevBatched_bufferSize, (BZ_SYEVD, BZ_SOLVER_SIZES, int64_t count))                       \
-    X(cusolverDnXsyevBatched, (BZ_SYEVD, BZ_SOLVER_WORK, int64_t count))                                   \
-    X(cusolverDnXgesvd_bufferSize, (BZ_GESVD, BZ_SOLVER_SIZES))                                            \
-    X(cusolverDnXgesvd, (BZ_GESVD, BZ_SOLVER_WORK))                                                        \
-    X(cusolverDnXgeev_bufferSize, (BZ_GEEV, BZ_SOLVER_SIZES))                                              \
+#define BZ_CUSOLVER_TABLE(X, ONE, FOUR)                                                                  \
+    BZ_CUSOLVER_HANDLES(ONE)                                                                             \
+    BZ_CUSOLVER_TYPED(FOUR)                                                                              \
+    X(cusolverDnCreateParams, (void **params))                                                           \
+    X(cusolverDnXgetrf_bufferSize, (BZ_GETRF, BZ_SOLVER_SIZES))                                          \
+    X(cusolverDnXgetrf, (BZ_GETRF, int64_t * pivots, BZ_SOLVER_WORK))                                    \
+    X(cusolverDnDpotrfBatched, (void *handle, int uplo, int n, void **a, int lda, int *info, int count)) \
+    X(cusolverDnZpotrfBatched, (void *handle, int uplo, int n, void **a, int lda, int *info, int count)) \
+    X(cusolverDnXpotrf_bufferSize, (BZ_POTRF, BZ_SOLVER_SIZES))                                          \
+    X(cusolverDnXpotrf, (BZ_POTRF, BZ_SOLVER_WORK))                                                      \
+    X(cusolverDnXgeqrf_bufferSize, (BZ_GEQRF, BZ_SOLVER_SIZES))                                          \
+    X(cusolverDnXgeqrf, (BZ_GEQRF, BZ_SOLVER_WORK))                                                      \
+    X(cusolverDnXsyevd_bufferSize, (BZ_SYEVD, BZ_SOLVER_SIZES))                                          \
+    X(cusolverDnXsyevd, (BZ_SYEVD, BZ_SOLVER_WORK))                                                      \
+    X(cusolverDnXsyevBatched_bufferSize, (BZ_SYEVD, BZ_SOLVER_SIZES, int64_t count))                     \
+    X(cusolverDnXsyevBatched, (BZ_SYEVD, BZ_SOLVER_WORK, int64_t count))                                 \
+    X(cusolverDnXgesvd_bufferSize, (BZ_GESVD, BZ_SOLVER_SIZES))                                          \
+    X(cusolverDnXgesvd, (BZ_GESVD, BZ_SOLVER_WORK))                                                      \
+    X(cusolverDnXgeev_bufferSize, (BZ_GEEV, BZ_SOLVER_SIZES))                                            \
     X(cusolverDnXgeev, (BZ_GEEV, BZ_SOLVER_WORK))
