@@ -59,6 +59,14 @@ def test_library_calls_waits_and_fallbacks_are_counted():
     assert (everything.waits, one_device.waits, text.fallbacks) == (1, 1, 1)
 
 
+def test_a_users_kernel_is_counted():
+    x = braze.zeros(N, "float32")
+    launch = braze.custom.foreach("void number(float *x, int i) { x[i] = i; }", x)
+    with braze.profile() as profile:
+        launch(N)
+    assert (profile.total.kernels, profile.total.device_bytes) == (1, x.nbytes)
+
+
 @pytest.mark.emulated
 def test_a_compile_counts_for_its_formula(device, configure):
     configure(compile_after=0)

@@ -1,6 +1,7 @@
 #include "python/kernel_arguments.h"
 
 #include "core/errors.h"
+#include "core/ledger.h"
 #include "ops/elementwise.h"
 #include "python/convert.h"
 #include "python/exchange.h"
@@ -161,6 +162,11 @@ int bz_read_arguments(bz_arguments *arguments, int count, const bz_parameter *pa
 
 int bz_realize_arguments(bz_arguments *arguments)
 {
+    bz_array *passed[BZ_MAX_KERNEL_PARAMETERS];
+    for (int i = 0; i < arguments->array_count; i++)
+        passed[i] = arguments->arrays[i].passed;
+    if (bz_charge_routine(arguments->array_count, passed) < 0)
+        return -1;
     for (int i = 0; i < arguments->array_count; i++) {
         const struct bz_passed_array *array = &arguments->arrays[i];
         if (bz_realize(array->passed, array->parameter->writes ? BZ_TO_WRITE : BZ_TO_READ) < 0)

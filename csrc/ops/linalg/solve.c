@@ -1,5 +1,6 @@
 /* solve.c: what follows from LU and Cholesky factors. */
 #include "core/blas.h"
+#include "core/ledger.h"
 #include "ops/linalg/matrices.h"
 
 /* Fewer right-hand sides than this are always solved for as contiguous columns. */
@@ -66,7 +67,8 @@ bz_array *bz_solve_triangular(bz_array *a, bz_triangle_kind kind, bz_array *b)
     if (triangle == NULL || x == NULL || bz_assign(x, BZ_IN(b)) < 0)
         return NULL;
     BZ_LOCKED(device, own_device);
-    if (device == NULL || bz_realize(triangle, BZ_TO_READ) < 0 || bz_realize(x, BZ_TO_WRITE) < 0)
+    if (device == NULL || bz_charge_routine(2, (bz_array *[]){triangle, x}) < 0 ||
+        bz_realize(triangle, BZ_TO_READ) < 0 || bz_realize(x, BZ_TO_WRITE) < 0)
         return NULL;
     /* BLAS sees the transpose of whatever lies in rows. */
     const bz_trsm call = {
