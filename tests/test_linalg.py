@@ -120,6 +120,11 @@ def test_empty_shapes(name):
             agree(PROGRAMS[name], numpy.zeros(shape, dtype))
 
 
+def test_complex_numbers_whose_sizes_overflow():
+    a = numpy.diag(numpy.r_[3e38 + 3e38j, numpy.linspace(2e37, 1e37, 139)]).astype("complex64")
+    numpy.testing.assert_allclose(braze.linalg.svdvals(a), [INF, *a.diagonal().real[1:]], rtol=1e-6)
+
+
 def test_results_own_their_memory():
     a = braze.asarray(definite((4, 4)))
     for result in *braze.linalg.svd(a), *braze.linalg.qr(a), braze.linalg.inv(a), *braze.linalg.svd(a[:0]):

@@ -69,8 +69,8 @@ static bz_fitness plan_team(bz_small_job job, const bz_problem *problem, plan *m
     made->per_block = (int)bz_max(BLOCK / size, 1);
     made->threads = size * made->per_block;
     made->bytes = bytes * made->per_block;
-    if (job == BZ_SMALL_SOLVE || job == BZ_SMALL_PIVOTS ||
-        job == BZ_SMALL_CHOLESKY) /* each block of a solve factors the matrix again */
+    /* Each part of a solve factors the matrix again. */
+    if (job != BZ_SMALL_QR && job != BZ_SMALL_SIGNS)
         return steps <= LARGEST_ELIMINATION && (steps <= WARP || made->parts <= 4) ? BZ_FASTEST : BZ_POSSIBLE;
     /* The library takes matrices one at a time, so enough of them pay for a slower kernel. */
     return (!made->in_scratch && steps <= LARGEST_ALONE) || count >= 2 + elements / 16384 ? BZ_FASTEST : BZ_POSSIBLE;
@@ -128,7 +128,11 @@ static bz_fitness make_plan(bz_small_job job, const bz_problem *problem, plan *m
         return plan_team(job, problem, made);
     if (!plan_jacobi(job, problem, made))
         return BZ_UNFIT;
-    return job == BZ_SMALL_SVD || bz_rows(problem->a) <= LARGEST_EIGEN ? BZ_FASTEST : BZ_POSSIBLE;
+    if (job == BZ_SMALL_EIGH)
+        return bz_rows(problem->a) <= LARGEST_EIGEN ? BZ_FASTEST : BZ_POSSIBLE;
+    /* Each part repeats the rotations, which is free only while multiprocessors are idle. */
+    const bool has_idle = bz_stack_size(problem->a) * made->parts <= gpu_of(problem)->multiprocessors;
+    return made->parts <= 2 || has_idle ? BZ_FASTEST : BZ_POSSIBLE;
 }
 
 bz_fitness bz_cuda_small_fitness(bz_small_job job, const bz_problem *problem)

@@ -141,7 +141,8 @@ bz_array *bz_scale_along(bz_array *a, int axis, bz_array *vectors)
 
 bz_array *bz_largest_sizes(bz_array *a)
 {
-    BZ_AUTO bz_array *sizes = bz_unary(BZ_ABSOLUTE, a);
+    BZ_AUTO bz_array *sizes = a == NULL ? NULL : bz_cast(a, bz_double_dtype(a->dtype));
+    BZ_SET(sizes, bz_unary(BZ_ABSOLUTE, sizes));
     return bz_reduce(BZ_MAXIMUM, sizes, BZ_EACH_MATRIX, BZ_F64);
 }
 
