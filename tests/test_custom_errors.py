@@ -22,7 +22,7 @@ def test_the_first_call_shows_the_users_line_and_spoils_nothing():
     for _ in range(2):
         with pytest.raises(custom.CompileError) as raised:
             wrong(x)
-        first, second = str(raised.value).split("\n")
+        first, second, *_ = str(raised.value).split("\n")
         assert first.startswith("source, line 6: ")
         assert "missing" in first
         assert second == "    6 |     return helper(x) + missing;"

@@ -108,6 +108,8 @@ def test_empty_and_single_axes():
     plus, nothing = custom.ufunc(PLUS), braze.zeros((0, 3), "float32")
     with pytest.raises(ValueError, match=r"plus.reduce: zero-size array"):
         plus.reduce(nothing)
+    with pytest.raises(ValueError, match="must be one number"):
+        plus.reduce(nothing, initial=[1, 2, 3])
     assert_matches(plus.reduce(nothing, initial=2), numpy.float32([2, 2, 2]))
     assert_matches(plus.reduce(nothing, None, initial=2), numpy.float32(2))
     assert_matches(plus.reduce(nothing, 1), numpy.float32([]))

@@ -39,6 +39,7 @@ def skewed(a, radius, axis, mode):
         ((1500, 5), 1, 2),
         ((150, 130), 0, 2),
         ((2, 2500, 3), 1, 2),
+        ((40, 5, 3), 1, 2),
         ((500, 70), 0, 200),
         ((2, 15_000), 1, 7000),
         ((15_000, 2), 0, 7000),
@@ -96,6 +97,10 @@ def test_bad_calls():
     ]:
         with pytest.raises(kind, match=message):
             call()
+
+
+def test_the_mean_of_bytes_does_not_wrap():
+    assert_matches(custom.correlate2d(numpy.uint8([[200, 251, 3]]), (1, 2), mean=True), numpy.uint8([[225, 127]]))
 
 
 def test_correlation_is_scipys():

@@ -11,6 +11,7 @@ _USES_AFTER = [
     re.compile(r"^(?P<file>.+?):(?P<line>\d+):\d+: note: in instantiation", re.M),
     re.compile(r" at line (?P<line>\d+) of (?P<file>.+)"),
 ]
+_NAMESPACES = re.compile(r"\bdialect::(user_\w+::)?")  # that _function.py puts around the user's text
 _MAX_QUOTED = 8
 
 
@@ -43,7 +44,7 @@ def _users_place(error: re.Match[str], log: str, texts: Mapping[str, str]) -> re
 def from_log(log: str, texts: Mapping[str, str]) -> CompileError:
     """`texts` has the user's text for each name that a ``#line`` gives it."""
     messages = [
-        quoted(place["file"], texts[place["file"]], int(place["line"]), found["text"])
+        quoted(place["file"], texts[place["file"]], int(place["line"]), _NAMESPACES.sub("", found["text"]))
         for found in _ERROR.finditer(log)
         if (place := _users_place(found, log, texts))
     ]

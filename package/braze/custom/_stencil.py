@@ -49,13 +49,14 @@ class Window(NamedTuple):
         return ((self.top + height + self.bottom) | self.turned) * (self.left + width + self.right) * itemsize
 
 
-def _tile(window: Window, rows: int, columns: int, itemsize: int) -> tuple[int, int] | None:
+def _tile(window: Window, planes: int, rows: int, columns: int, itemsize: int) -> tuple[int, int] | None:
     """The height and width of the results that a block does; None if no block can hold their windows."""
     points = _TILE_BYTES // max(itemsize, 4)
     widest = 64 if window.top + window.bottom > 0 else 256 if rows >= 16 else points
-    # Arrays too small for the shape to matter share one kernel.
-    width = 64 if rows * columns <= points // 16 else min(1 << (columns - 1).bit_length(), widest)
-    height = points // width
+    if planes * rows * columns <= _THREADS:  # too small for the shape to matter, so these share one kernel
+        rows = columns = 16
+    width = min(1 << (columns - 1).bit_length(), widest)
+    height = max(min(1 << (rows - 1).bit_length(), points // width), _THREADS // width)
     while window.bytes_around(height, width, itemsize) > _SHARED_BYTES:
         if height * width <= _THREADS:
             return None
@@ -138,7 +139,7 @@ class Stencil:
                 lengths[position] = max(lengths[position] - sum(reach), 0)
             rows, columns = max(rows - window.top - window.bottom, 0), max(columns - window.left - window.right, 0)
         generic, count = common_type([given]), planes * rows * columns
-        tile = _tile(window, rows, columns, self._centre.dtype(generic).itemsize)
+        tile = _tile(window, planes, rows, columns, self._centre.dtype(generic).itemsize)
         if tile is None:
             is_ready = count == 0 or (mode == "valid" and not window.turned)
             kernel = self._kernel(window, "stencil_direct.h", (0, 0), generic) if is_ready else None
@@ -222,10 +223,10 @@ def _correlation(rows: int, columns: int, weighted: bool, mean: bool) -> Stencil
     top, left = rows // 2, columns // 2
     source = f"""T correlate2d(const T *p, long stride{", const T *weights" * weighted})
     {{
-        T sum = 0;
+        {"decltype(T() + 0L)" if mean else "T"} sum = 0;
         for (int y = 0; y < {rows}; y++)
             for (int x = 0; x < {columns}; x++)
-                sum += p[(y - {top}) * stride + x - {left}]{f" * weights[y * {columns} + x]" * weighted};
+                sum += (decltype(sum))p[(y - {top}) * stride + x - {left}]{f" * weights[y * {columns} + x]" * weighted};
         return sum{f" / {rows * columns}" * mean};
     }}"""
     return Stencil(source, ((top, rows - 1 - top), (left, columns - 1 - left)))
@@ -237,8 +238,8 @@ def correlate2d(
     """The sum of each window of the last two axes of `a`, times `weights`, which are not flipped.
 
     A tuple of two integers stands for weights of that shape that are all one. With `mean`, each sum is divided by the
-    number of weights, as C divides in the result's dtype. The modes are those of `stencil`; outside ``"valid"``,
-    weight ``[rows // 2, columns // 2]`` lies on the element itself.
+    number of weights; integers are summed in 64 bits for that, and rounded towards zero. The modes are those of
+    `stencil`; outside ``"valid"``, weight ``[rows // 2, columns // 2]`` lies on the element itself.
 
     >>> braze.custom.correlate2d([[1, 2, 3]], [[2, 4]], mean=True)
     array([[5, 8]])

@@ -130,9 +130,10 @@ def _fold(method: str, ufunc: Any, a: Any, axis: Any, dtype: Any, keepdims: bool
 
 
 def _start(initial: Any, like: Any) -> Any:
-    if isinstance(initial, _core.array_base):
-        return initial.astype(like.dtype)
-    return numpy.asarray(initial, like.dtype)[()]
+    start = initial.astype(like.dtype) if isinstance(initial, _core.array_base) else numpy.asarray(initial, like.dtype)
+    if start.ndim > 0:
+        raise ValueError(f"`initial` must be one number, but it has shape {start.shape}")
+    return start[()]
 
 
 def deliver(name: str, result: Any, out: Any) -> Any:

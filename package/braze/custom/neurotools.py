@@ -33,7 +33,7 @@ def expsub(exp: str) -> str:
 def _mapping(ctype: str, arrays: str, exp: str, in_place: bool) -> _Function:
     """Runs `exp` at each flat index ``i``, with a pointer for each letter of `arrays`."""
     parameters = "".join(f"const {ctype} *{name}, " for name in arrays)
-    function = ufunc(f"{ctype} gpumap({parameters}long i) {{ return {exp}\n; }}")
+    function = ufunc(f"{ctype} gpumap({parameters}long i) {{ return {without_comments(exp)}; }}")
 
     def call(*vectors: Any) -> Any:
         given = [braze.asarray(vector) for vector in vectors]
