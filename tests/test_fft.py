@@ -227,12 +227,12 @@ def test_a_gpu_never_stores_a_product_that_it_transforms(device, name, shape, dt
     a, w = braze.asarray(x), braze.asarray(weights)
     braze.synchronize()
     before = _core.statistics()["kernels"]
-    got, want = getattr(braze.fft, name)(a * w), getattr(numpy.fft, name)(x * weights)
+    got, want = getattr(braze.fft, name)(a * w, norm="ortho"), getattr(numpy.fft, name)(x * weights, norm="ortho")
     assert_matches(got, want, 16, abs(want).max())
     assert device == "cpu" or _core.statistics()["kernels"] == before
     product = a * w
     a += 1
-    assert_matches(getattr(braze.fft, name)(product), want, 16, abs(want).max())
+    assert_matches(getattr(braze.fft, name)(product, norm="ortho"), want, 16, abs(want).max())
 
 
 @pytest.mark.gpu
@@ -255,7 +255,7 @@ def test_a_gpu_never_stores_a_product_that_it_transforms(device, name, shape, dt
     ],
 )
 def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
-    check_transform(name, data_for(name, shape, single), axis=axis, view=LAYOUTS[layout])
+    check_transform(name, data_for(name, shape, single), axis=axis, view=LAYOUTS[layout], norm="ortho")
 
 
 @pytest.mark.gpu

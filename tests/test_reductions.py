@@ -31,6 +31,12 @@ def all_axes(ndim):
     return [axes for count in range(1, ndim + 1) for axes in itertools.combinations(range(ndim), count)]
 
 
+@pytest.mark.emulated
+def test_many_short_rows_from_small_operands():
+    points, centres = sample((33_001, 4), "int32"), sample((64, 4), "int32", 1)
+    check(lambda xp, p, c: ((p[:, None] - c) ** 2).sum(axis=2), points, centres)
+
+
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 @pytest.mark.usefixtures("each_mode")

@@ -10,7 +10,8 @@ from braze import _core
 pytestmark = pytest.mark.emulated
 
 EXACT = """add subtract floor_divide remainder divmod fmod negative positive fabs conjugate floor ceil trunc rint modf
-frexp ldexp copysign nextafter spacing heaviside maximum minimum fmax fmin clip deg2rad rad2deg radians degrees""".split()
+frexp ldexp copysign nextafter spacing heaviside maximum minimum fmax fmin clip deg2rad rad2deg
+radians degrees""".split()
 EXACT_WHEN_REAL = "multiply divide square reciprocal sqrt absolute sign".split()
 
 
@@ -142,3 +143,13 @@ def test_results_that_are_whole_numbers_are_exact(dtype):
     assert_matches(braze.hypot(*legs), numpy.hypot(*legs))
     assert_matches(braze.absolute(legs[0] + 1j * legs[1]), numpy.hypot(*legs))
     assert_matches(braze.cbrt(counts**3), counts)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_remainders_next_to_whole_quotients(dtype):
+    generator = numpy.random.default_rng(0)
+    divisors = (generator.standard_normal(1300) * 10.0 ** generator.integers(-40, 18, 1300)).astype(dtype)
+    wholes = numpy.rint(generator.standard_normal(1300) * 2.0 ** generator.integers(-1, 56, 1300))
+    near = (wholes * divisors).astype(dtype)
+    dividends = numpy.stack([near, numpy.nextafter(near, 0), numpy.nextafter(near, numpy.inf)])
+    check(lambda xp, a, b: (xp.fmod(a, b), *xp.divmod(a, b)), dividends, divisors)

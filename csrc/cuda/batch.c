@@ -6,7 +6,7 @@ enum {
     MAX_STEPS = 1024,
     MAX_WORDS = 1 << 15,
     MAX_BUFFERS = 4096,
-    MIN_THREADS = 128,
+    MIN_THREADS = 128, /* one for each word of a short chain */
     /* Programs wait in pinned memory, which the GPU reads directly. A part is reused once its event is past. */
     RING_PARTS = 4,
     PART_WORDS = 4 * MAX_WORDS,
@@ -91,23 +91,37 @@ static u64 *reserve(bz_gpu *gpu, int words)
 static int launch_chains(bz_gpu *gpu, int64_t blocks)
 {
     struct bz_batch *batch = gpu->batch;
-    u64 *words = reserve(gpu, batch->word_count);
+    Program program;
+    const bool is_short =
+        KNOB("BZ_SHORT", 1) && batch->chain_count == 1 && batch->word_count <= BZ_LENGTH(program.short_chain);
+    u64 *words = is_short ? program.short_chain : reserve(gpu, batch->word_count);
     if (words == NULL)
         return -1;
-    Program program;
-    program.words = words;
-    program.chains = program.starts[0] = 0;
+    program.words = is_short ? NULL : words;
+    program.length = batch->word_count;
+    program.chains = 0;
     u32 used = 0;
     for (int first = 0; first < batch->step_count; first++) {
         if (batch->steps[first].leader != first)
             continue;
+        if (!is_short)
+            program.starts[program.chains] = used;
         for (int i = first; i >= 0; used += batch->steps[i].words, i = batch->steps[i].next)
             memcpy(words + used, batch->words + batch->steps[i].start, batch->steps[i].words * sizeof *words);
-        program.starts[++program.chains] = used;
+        program.chains++;
     }
-    const bz_launch shape = {.grid = {(unsigned)bz_max(blocks, program.chains)},
-                             .block = {(unsigned)bz_max(batch->threads, MIN_THREADS)},
-                             .starts_early = true};
+    if (!is_short)
+        program.starts[program.chains] = used;
+    /* A lone step has no barrier to wait at, so it is quickest in small blocks, on many multiprocessors. */
+    int threads = (int)bz_max(batch->threads, MIN_THREADS);
+    if (batch->step_count == 1 && blocks == 1 && KNOB("BZ_SPREAD", 1)) {
+        const Step *lone = (const Step *)batch->words;
+        threads = (int)bz_max(lone->kind == STEP_MAP ? 0 : 1 << lone->log_lanes, MIN_THREADS);
+        blocks =
+            bz_ceil_div((int64_t)lone->kept * (lone->kind == STEP_MAP ? lone->folded : 1U << lone->log_lanes), threads);
+    }
+    const bz_launch shape = {
+        .grid = {(unsigned)bz_max(blocks, program.chains)}, .block = {threads}, .starts_early = true};
     return bz_cuda_launch(&gpu->device, batch->function, &shape, &program);
 }
 

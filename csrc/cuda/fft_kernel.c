@@ -2,7 +2,6 @@
 #include "cuda/compiler.h"
 #include "cuda/fft_stages.h"
 #include "cuda/fourier.h"
-#include "cuda/order.h"
 
 #include "shared/types.h"
 
@@ -12,6 +11,7 @@ enum {
     LEAST_POINTS = 1 << 18, /* less work would never repay the compiler */
     SHORTEST = 16,
     WARP = 32,
+    USUAL_POINTS = 16, /* of a thread; its share of the registers holds that many */
     LONGEST_COLUMN = 2048,
     BLOCK_THREADS = 128,
     TILE_BYTES = 64 << 10, /* leaves a multiprocessor the registers for two blocks */
@@ -36,7 +36,7 @@ static int largest_tile(const bz_gpu *gpu)
 }
 
 /* The points' worth of registers or of shared memory, whichever is more, that one transform takes. */
-static int footprint(const bz_fft_stages *stages) { return (int)bz_max(stages->length, stages->room * stages->team); }
+static int footprint(const bz_fft_stages *stages) { return (int)bz_max(stages->length, USUAL_POINTS * stages->team); }
 
 static int column_bytes(const bz_gpu *gpu, int points)
 {
@@ -59,7 +59,7 @@ static int width_of(const bz_gpu *gpu, const pass *p, const bz_fft_stages *stage
 static int launch(bz_device *device, pass *p)
 {
     bz_fft_stages stages;
-    bz_plan_fft_stages(p->length, p->point_bytes == 8, &stages);
+    bz_plan_fft_stages(p->length, &stages);
     const int length = stages.length, team = stages.team, width = width_of(bz_gpu_of(device), p, &stages);
     const int banks = BANK_BYTES / p->point_bytes;
     const bool columns = p->columns_in || p->columns_out;
@@ -76,7 +76,7 @@ static int launch(bz_device *device, pass *p)
         "#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define BLOCKS %d\n"
         "#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
         4 * p->point_bytes, p->mode, length, radices, width, pitch, p->columns_in, p->columns_out, p->paired,
-        (int)bz_max(banks * 1024 / stages.room / bz_round_up(width * team, WARP), 1), p->weights);
+        (int)bz_max(banks * 64 / bz_round_up(width * team, WARP), 1), p->weights);
     const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(p->args.total, width)},
                              .block = {width * team},
                              .shared_bytes = width * pitch * p->point_bytes,
@@ -128,10 +128,10 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
     return p;
 }
 
-static bool fits(const pass *p, int64_t length, int64_t longest)
+static bool fits(int64_t length, int64_t longest)
 {
     bz_fft_stages stages;
-    return length >= SHORTEST && length <= longest && bz_plan_fft_stages(length, p->point_bytes == 8, &stages) &&
+    return length >= SHORTEST && length <= longest && bz_plan_fft_stages(length, &stages) &&
            footprint(&stages) <= longest;
 }
 
@@ -148,13 +148,13 @@ static int64_t divisor_near_root(int64_t length, int degree)
 static int plan_passes(const bz_gpu *gpu, const pass *p, int64_t *lengths)
 {
     const int64_t longest_column = bz_min(largest_tile(gpu) / NARROW_BYTES, LONGEST_COLUMN);
-    if (fits(p, lengths[0] = p->length, p->columns_in ? longest_column : largest_tile(gpu) / p->point_bytes))
+    if (fits(lengths[0] = p->length, p->columns_in ? longest_column : largest_tile(gpu) / p->point_bytes))
         return 1;
     for (int passes = 2; passes <= MAX_PASSES && p->mode <= FFT_WIDENING && !p->columns_in && p->args.counts[1] == 1;
          passes++) {
         int planned = 0;
         for (int64_t rest = p->length; planned < passes; rest /= lengths[planned++])
-            if (!fits(p, lengths[planned] = divisor_near_root(rest, passes - planned), longest_column - 1))
+            if (!fits(lengths[planned] = divisor_near_root(rest, passes - planned), longest_column - 1))
                 break;
         if (planned == passes)
             return passes;
@@ -164,7 +164,7 @@ static int plan_passes(const bz_gpu *gpu, const pass *p, int64_t *lengths)
 
 bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
 {
-    if (!KNOB("BZ_OWN", 1) || fft->rank > 1 || fft->out->size < LEAST_POINTS || fft->out->size / SHORTEST > INT32_MAX ||
+    if (fft->rank > 1 || fft->out->size < LEAST_POINTS || fft->out->size / SHORTEST > INT32_MAX ||
         (fft->kind > BZ_FFT_INVERSE && fft->lengths[0] % 2 != 0))
         return false;
     const bz_gpu *gpu = bz_gpu_of(bz_device_of(fft->in));

@@ -1,16 +1,13 @@
 #include "cuda/fft_stages.h"
 
-#include "cuda/order.h"
 #include "shared/types.h"
 
 #include "shared/fft.h"
 
-/* Registers that are meant for the first number of points can be stretched to the second. */
-enum { USUAL_POINTS = 16, CRAMPED_POINTS = 20 };
+enum { ROOMY_POINTS = 16 };
 
 typedef struct {
     bz_fft_stages trial, *best;
-    int most_points;
     double least_cost;
 } search;
 
@@ -31,30 +28,22 @@ static void extend(search *state, int rest, int largest, double cost)
         if (rest % radix != 0 || (first && radix == rest))
             continue;
         const int loaded = first ? radix : trial->radices[0], held = (int)bz_round_up(loaded, radix);
-        const double total = cost + 1 + (double)held / loaded +
-                             (held > CRAMPED_POINTS ? KNOB("BZ_PEN", 5) / 10.0
-                              : held > USUAL_POINTS ? 0.25
-                                                    : 0) +
+        const double total = cost + 1 + (double)held / loaded + (held > ROOMY_POINTS ? 0.25 : 0) +
                              (first && !loads_well(rest, radix) ? 2.5 : 0);
-        if (held > state->most_points || total >= state->least_cost)
+        if (held > FFT_MOST_POINTS || total >= state->least_cost)
             continue;
         trial->radices[trial->count++] = radix;
-        extend(state, rest / radix, first ? state->most_points : radix, total);
+        extend(state, rest / radix, first ? FFT_MOST_POINTS : radix, total);
         trial->count--;
     }
 }
 
-bool bz_plan_fft_stages(int64_t length, bool single, bz_fft_stages *stages)
+bool bz_plan_fft_stages(int64_t length, bz_fft_stages *stages)
 {
     search state = {.trial.length = (int)length, .best = stages, .least_cost = INFINITY};
-    state.most_points = single && KNOB("BZ_PTS", 0) ? FFT_MOST_POINTS : CRAMPED_POINTS;
-    extend(&state, (int)length, state.most_points, 0);
+    extend(&state, (int)length, FFT_MOST_POINTS, 0);
     if (state.least_cost == INFINITY)
         return false;
     stages->team = stages->length / stages->radices[0];
-    stages->room = USUAL_POINTS;
-    for (int s = 0; s < stages->count; s++)
-        if (bz_round_up(stages->radices[0], stages->radices[s]) > CRAMPED_POINTS)
-            stages->room = FFT_MOST_POINTS;
     return true;
 }

@@ -8,9 +8,8 @@
 typedef struct {
     int length, count;
     int radices[BZ_MAX_FFT_STAGES]; /* the first is the number of points that a thread loads */
-    int room;                       /* points that a thread's registers must have room for: 16 or 32 */
     int team;                       /* threads in one transform */
 } bz_fft_stages;
 
-/* False if `length`, which is below 2**20, is prime, has a prime factor that is too large, or needs too many stages. */
-bool bz_plan_fft_stages(int64_t length, bool single, bz_fft_stages *stages);
+/* False if `length`, which is below 2**20, is prime, has a prime factor above 19, or needs too many stages. */
+bool bz_plan_fft_stages(int64_t length, bz_fft_stages *stages);

@@ -7,6 +7,8 @@
 
 enum {
     LARGEST_TAPE_RADIX = 7,
+    LONGEST_TUNED_POWER = 1 << 20,
+    LONGEST_TUNED_OTHER = 1024,
     FEW_CALLS = 4,                 /* cost less than a copy, whatever their size */
     WORTHWHILE_BYTES = 4 << 20,    /* of a call that takes longer to run than to start */
     MAX_POINTS_PER_CALL = 1 << 28, /* bounds the work area, and keeps clear of cuFFT's 32-bit limits */
@@ -132,9 +134,26 @@ static bool suits_axis_by_axis(const bz_fft *fft)
     return true;
 }
 
+/* With nothing to fuse, one call of cuFFT is a little quicker for the lengths that it is tuned to. */
+static bool library_leads(const bz_fft *fft)
+{
+    const bool has_own_dtype =
+        fft->kind == BZ_FFT_FROM_REAL || (fft->kind != BZ_FFT_TO_REAL && fft->in->dtype == fft->out->dtype);
+    bool tuned = has_own_dtype && fft->weights == NULL && fft->scaling == BZ_FFT_UNSCALED;
+    for (int i = 0; i < fft->rank; i++) {
+        const int64_t length = fft->lengths[i];
+        tuned &= (length & (length - 1)) == 0
+                     ? length <= LONGEST_TUNED_POWER
+                     : fft->rank == 1 && fft->kind != BZ_FFT_FROM_REAL && length <= LONGEST_TUNED_OTHER;
+    }
+    bz_fft_batches batches;
+    schedule calls;
+    return tuned && merge_batches(fft, &batches) && schedule_calls(fft, &batches, &calls) && calls.loop.count == 1;
+}
+
 static bool accepts(const bz_fft *fft)
 {
-    if (suits_axis_by_axis(fft))
+    if (suits_axis_by_axis(fft) && !library_leads(fft))
         return fft->rank == 1;
     bz_fft_batches batches;
     schedule calls;
@@ -148,7 +167,7 @@ static int run(bz_device *device, const bz_fft *fft)
     merge_batches(fft, &batches);
     if (bz_buffer_allocate(fft->out->buffer) < 0)
         return -1;
-    if (bz_fft_kernel_suits(fft, &batches))
+    if (bz_fft_kernel_suits(fft, &batches) && !library_leads(fft))
         return bz_fft_kernel_run(device, fft, &batches);
     schedule_calls(fft, &batches, &calls);
     return make_calls(bz_gpu_of(device), fft, &calls) < 0 ? -1 : 1;

@@ -6,6 +6,7 @@ enum {
     REGISTER_BYTES = 256, /* that a thread's loads may fill */
     UNROLLED_COST = 768,
     LEAN_COST = 128,
+    TURNS = 8,
     BUSY_THREADS = 1 << 17, /* enough to fill a large GPU */
 };
 
@@ -107,10 +108,10 @@ static int thin_out(const bz_kernel *kernel, const bz_traffic *traffic, int64_t 
         kernel->phased ? points_at_once(traffic, wanted) : wanted / bz_max(traffic->streamed_bytes, 4);
     /* Rows that come from the cache are limited by how many lines each load touches. */
     const int64_t row_bytes = kernel->fold.folded * BZ_VECTOR_BYTES / variant->vector;
-    const int64_t narrowest =
-        kernel->fold.folded > 16 ? SECTOR_BYTES / bz_clamp(traffic->loaded_bytes, 1, 8) / variant->vector
-        : traffic->streamed_bytes == 0 && variant->vector > 1 ? row_bytes / KNOB("BZ_ROW", SECTOR_BYTES)
-                                                              : 1;
+    const int64_t narrowest = kernel->fold.folded > 16
+                                  ? SECTOR_BYTES / bz_clamp(traffic->loaded_bytes, 1, 8) / variant->vector
+                              : traffic->streamed_bytes == 0 && variant->vector > 1 ? row_bytes / SECTOR_BYTES
+                                                                                    : 1;
     int share = 1;
     while (2 * share * variant->vector <= 8 && variant->width > bz_max(narrowest, 1) &&
            kernel->fold.kept * kernel->splits * variant->width > BUSY_THREADS &&
@@ -142,6 +143,11 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
     }
     const int64_t runs = bz_clamp(points_at_once(traffic, 2 * BYTES_IN_FLIGHT) / vector, variant->sets, 16);
     variant->unroll = kernel->phased || chain <= runs ? chain : runs;
+    /* A tile of short rows that come from the cache is done in less time than it takes to start a block. */
+    if (variant->rows && kernel->splits == 1 && variant->width <= BZ_WARP && !kernel->phased &&
+        (traffic->streamed_bytes == 0 || KNOB("BZ_ALL", 0)) &&
+        kernel->fold.kept * variant->width >= (int64_t)2 * TURNS * BUSY_THREADS)
+        variant->turns = KNOB("BZ_TURNS", TURNS);
     /* The cache joins a thread's loads well enough, but not its stores, unless they are very few. */
     const int64_t across = (int64_t)variant->width * vector;
     if (variant->rows && kernel->phased && kernel->fold.folded > 4 &&
@@ -153,8 +159,6 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
 static int scan_bytes(const bz_kernel *kernel, const bz_variant *variant)
 {
     const int itemsize = bz_scan_itemsize(kernel), usual = BZ_SCAN_TILE_BYTES / BZ_BLOCK;
-    if (KNOB("BZ_UB", 0))
-        return KNOB("BZ_UB", 0);
     if (itemsize < 8 || !variant->looks_back || kernel->scatters)
         return usual;
     return variant->rows ? 2 * usual : bz_scan_lines(kernel) * itemsize == BOARD_LINE_BYTES ? usual / 2 : usual;
@@ -218,7 +222,7 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
     bz_survey(kernel, &traffic);
     memset(variant, 0, offsetof(bz_variant, operands));
     variant->rows = bz_goes_by_rows(&kernel->fold);
-    variant->sets = 1;
+    variant->sets = variant->turns = 1;
     const int crossing = kernel->reductions > 0 || kernel->scans ? -1 : crossing_axis(kernel, &traffic);
     const bool in_order = bz_reduces_in_order(kernel);
     if (in_order)
@@ -237,9 +241,9 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
         variant->team = variant->rows ? variant->width : variant->height;
     /* Left to itself, the compiler spends registers until too few threads fit to keep memory busy. */
     const bool lean = variant->unroll * variant->vector * traffic.loaded_bytes <= 128 && traffic.cost <= LEAN_COST;
-    variant->resident = KNOB("BZ_RES", lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
+    variant->resident = (lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
     variant->narrow = is_narrow(kernel);
     kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
-    geometry->kept_blocks =
-        bz_ceil_div(kernel->fold.kept, variant->rows ? variant->height : variant->width * variant->vector);
+    geometry->kept_blocks = bz_ceil_div(kernel->fold.kept, variant->rows ? variant->height * variant->turns
+                                                                         : variant->width * variant->vector);
 }

@@ -13,6 +13,7 @@ typedef struct {
     uint8_t narrow;         /* indices and strides fit in 32 bits */
     uint8_t looks_back;     /* a scan in several splits */
     uint8_t prefetches;
+    uint8_t turns;    /* tiles that a block takes, one after another */
     uint8_t resident; /* blocks that must fit in a multiprocessor, or 0 */
     struct {
         uint8_t access, partner;

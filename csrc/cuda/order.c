@@ -73,8 +73,8 @@ int bz_cuda_split(bz_kernel *kernel)
     else if (kernel->reductions > 0)
         lanes = plan_reduction(&kernel->fold, &kernel->span);
     else if (kernel->scans)
-        kernel->span = bz_min(kernel->fold.folded,
-                              KNOB("BZ_TILE", BZ_SCAN_TILE_BYTES) / bz_scan_itemsize(kernel) / bz_scan_lines(kernel));
+        kernel->span =
+            bz_min(kernel->fold.folded, BZ_SCAN_TILE_BYTES / bz_scan_itemsize(kernel) / bz_scan_lines(kernel));
     kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
     return lanes;
 }

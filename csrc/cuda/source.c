@@ -362,7 +362,10 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
     write_definitions(&out, false);
     bz_write(&out.text, variant->resident ? "KERNEL(THREADS, %d) " : "KERNEL(THREADS) ", variant->resident);
     bz_write(&out.text, BZ_FUSED_KERNEL "(PARAMETER(Arguments) args)\n{\n");
-    bz_write(&out.text, "    Tile tile(args, block_number(args));\n    await_earlier_kernels();\n");
+    if (variant->turns > 1)
+        bz_write(&out.text, "    await_earlier_kernels();\n    each_turn (tile, %d) {\n", variant->turns);
+    else
+        bz_write(&out.text, "    Tile tile(args, block_number(args));\n    await_earlier_kernels();\n");
     for (int i = 0; i < kernel->instruction_count; i++)
         write_declaration(&out, i);
     if (kernel->reductions > 0 && !kernel->phased && !bz_reduces_in_order(kernel)) {
@@ -377,7 +380,7 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
         write_stores(&out, false);
     }
     write_stores(&out, true);
-    bz_write(&out.text, "}\n");
+    bz_write(&out.text, variant->turns > 1 ? "    }\n}\n" : "}\n");
     return bz_text_finish(&out.text);
 }
 

@@ -260,14 +260,14 @@ inline void scan(u32 start, u32 kept, Value *registers)
 
 static __noinline__ void transform(u32 start, u32 kept, Value *registers)
 {
-    __shared__ c128 points[STEP_THREADS];
+    __shared__ c128 points[STEP_THREADS], roots[STEP_THREADS / 2];
     const Step &step = *(const Step *)(code + start);
     const u32 index = threadIdx.x & ((1U << step.log_lanes) - 1);
     const bool inside = kept < step.kept && index < step.folded;
     if (inside)
         run(start, false, kept, index, 0, registers);
     const c128 x = inside ? as<c128>(registers[step.fold.a]) : c128{};
-    registers[step.fold.result] = boxed(short_fft(x, points + threadIdx.x - index, index, step.folded));
+    registers[step.fold.result] = boxed(short_fft(x, points + threadIdx.x - index, roots, index, step.folded));
     if (inside)
         run(start, true, kept, index, 0, registers);
 }
@@ -275,10 +275,13 @@ static __noinline__ void transform(u32 start, u32 kept, Value *registers)
 KERNEL(STEP_THREADS) interpret(PARAMETER(Program) program)
 {
     const bool shares = program.chains == 1;
-    const u32 chain = shares ? 0 : blockIdx.x, words = program.starts[chain + 1] - program.starts[chain];
-    const u64 *source = program.words + program.starts[chain];
+    const u32 from = shares ? 0 : program.starts[blockIdx.x];
+    const u32 words = shares ? program.length : program.starts[blockIdx.x + 1] - from;
+    const u64 *source = program.words + from;
+    if (program.words == nullptr && threadIdx.x < words)
+        code[threadIdx.x] = program.short_chain[threadIdx.x];
     // Each load crosses the bus, so all are issued before any is awaited.
-    for (u32 first = threadIdx.x; first < words; first += 8 * blockDim.x) {
+    for (u32 first = threadIdx.x; program.words != nullptr && first < words; first += 8 * blockDim.x) {
         u64 fetched[8];
         unrolled_for (u32 i = 0; i < 8; i++)
             fetched[i] = first + i * blockDim.x < words ? source[first + i * blockDim.x] : 0;

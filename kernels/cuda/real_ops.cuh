@@ -98,13 +98,29 @@ UNARY(reciprocal)
         return a == 1 || (is_signed<T> && a == (T)-1) ? a : 0;
 }
 
+// The whole part of a / b and the exact remainder, for a quotient that is small enough for one fma to check.
+template <class T> inline bool divides_simply(T a, T b, T &whole, T &rest)
+{
+    const T size = fabs(b);
+    whole = trunc(fabs(a) / size);
+    if (!(whole < (is_same<T, f32> ? (T)0x1p21 : (T)0x1p50) && size < infinity<T>()))
+        return false;
+    rest = fma(-whole, size, fabs(a));
+    whole -= rest < 0;
+    rest = copysign(rest < 0 ? rest + size : rest, a);
+    whole = signbit(a) == signbit(b) ? whole : -whole;
+    return true;
+}
+
 // Division by zero gives zero in integers. So does -1 here, because the lowest integer over it would trap.
 BINARY(fmod)
 {
-    if constexpr (is_real<T>)
-        return fmod(a, b);
-    else
+    if constexpr (is_real<T>) {
+        T whole, rest;
+        return divides_simply(a, b, whole, rest) ? rest : fmod(a, b);
+    } else {
         return b == 0 || (is_signed<T> && b == (T)-1) ? 0 : a % b;
+    }
 }
 
 // The remainder has the sign of the divisor.
@@ -119,6 +135,11 @@ BINARY(remainder)
 
 BINARY(floor_divide)
 {
+    if constexpr (is_real<T>) {
+        T whole, rest;
+        if (divides_simply(a, b, whole, rest))
+            return rest != 0 && (rest < 0) != (b < 0) ? whole - 1 : whole;
+    }
     const T rest = op_fmod(a, b);
     const bool steps_down = rest != 0 && (rest < 0) != (b < 0);
     if constexpr (is_real<T>) {

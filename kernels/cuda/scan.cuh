@@ -220,6 +220,6 @@ template <class T, class Op> inline void count(const Tile &tile, T (&x)[U][V], O
 
 template <class T> inline void transform(const Tile &tile, T (&x)[U][V])
 {
-    __shared__ T points[HEIGHT][WIDTH];
-    x[0][0] = short_fft(x[0][0], points[threadIdx.y], threadIdx.x, (u32)tile.args.extent.folded);
+    __shared__ T points[HEIGHT][WIDTH], roots[WIDTH / 2];
+    x[0][0] = short_fft(x[0][0], points[threadIdx.y], roots, threadIdx.x, (u32)tile.args.extent.folded);
 }

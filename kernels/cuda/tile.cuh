@@ -19,6 +19,9 @@ typedef Either<NARROW, i32, i64> Stride;
 #define each_point(u, v)                 \
     unrolled_for (int u = 0; u < U; u++) \
         unrolled_for (int v = 0; v < V; v++)
+#define each_turn(tile, turns)                           \
+    _Pragma("unroll 1") for (u32 turn = 0; turn < turns; \
+                             turn++) if (Tile tile(args, block_number(args) * turns + turn); true)
 #define each_result(v) unrolled_for (int v = 0; v < RESULTS; v++)
 
 // Runs the loads or stores in its argument, which name WHOLE, in the form that suits this thread.
@@ -219,8 +222,8 @@ struct Tile {
 
     template <u64 MOVING> void prefetch(Along<MOVING> view) const
     {
-        unrolled_for (int u = 0; u < U; u++)
-            if (has(u, 0))
+        if (is_whole())
+            unrolled_for (int u = 0; u < U; u++)
                 fetch_into_cache(address(view, u, 0));
     }
 

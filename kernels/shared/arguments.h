@@ -36,7 +36,7 @@ typedef struct {
  * Instructions, and after each of those its data: an address and strides, or a constant's two words. */
 enum { STEP_MAP, STEP_REDUCE, STEP_SCAN, STEP_TRANSFORM };
 enum { STEP_AXES = 6, STEP_REGISTERS = 32, STEP_THREADS = 1024, STEP_SCAN_LEVELS = 3 };
-enum { PROGRAM_WORDS = 3072, PROGRAM_CHAINS = 256 };
+enum { PROGRAM_WORDS = 2944, PROGRAM_CHAINS = 256 };
 
 enum {
     OPCODE_LOAD,
@@ -74,8 +74,12 @@ typedef struct {
 
 /* With several chains, block i runs words starts[i] to starts[i + 1]. With one, all blocks share its work. */
 typedef struct {
-    const u64 *words;
-    u32 chains, starts[PROGRAM_CHAINS + 1];
+    const u64 *words; /* in host memory; NULL for one short chain, which is quicker to fetch from here */
+    u32 chains, length;
+    union {
+        u32 starts[PROGRAM_CHAINS + 1];
+        u64 short_chain[PROGRAM_CHAINS / 2];
+    };
 } Program;
 
 #endif

@@ -41,23 +41,28 @@ static inline c128 op_best_rank(c128 a, c128 b)
 
 static inline i64 op_rank_position(c128 rank) { return (i64)~bits_of_f64(rank.im); }
 
-/* A scaled number is (mantissa, exponent). Partial products of these cannot overflow, so a parallel
- * product never meets 0 * inf where the sequential one stays at zero. */
+/* A scaled number is a mantissa and the bits of an integer exponent. Partial products of these cannot overflow, so a
+ * parallel product never meets 0 * inf where the sequential one stays at zero. */
 static inline c128 op_to_scaled(f64 value)
 {
     int exponent = 0;
     const f64 mantissa = frexp(value, &exponent);
-    return op_make_complex(mantissa, exponent);
+    return op_make_complex(mantissa, f64_of_bits((u64)(i64)exponent));
 }
 
 static inline c128 op_scaled_product(c128 a, c128 b)
 {
     const f64 mantissa = a.re * b.re;
     const int low = fabs(mantissa) < 0.5;
-    return op_make_complex(low ? mantissa + mantissa : mantissa, a.im + b.im - low);
+    return op_make_complex(low ? mantissa + mantissa : mantissa,
+                           f64_of_bits(bits_of_f64(a.im) + bits_of_f64(b.im) - low));
 }
 
-static inline f64 op_from_scaled(c128 a) { return ldexp(a.re, (int)fmax(fmin(a.im, 4096.0), -4096.0)); }
+static inline f64 op_from_scaled(c128 a)
+{
+    const i64 exponent = (i64)bits_of_f64(a.im);
+    return ldexp(a.re, exponent > 4096 ? 4096 : exponent < -4096 ? -4096 : (int)exponent);
+}
 
 /* The modified Bessel function of order zero. */
 static inline f64 op_bessel_i0(f64 value)
