@@ -2,6 +2,7 @@
 
 import random
 
+import numpy
 import pytest
 from oracle import DTYPES, check, sample
 
@@ -36,9 +37,95 @@ def test_a_scan_waits_a_few_times_for_each_window():
     assert found == host.tolist()
 
 
-def test_picking_elements_without_reading_them_never_waits():
-    a = braze.array(sample(100))
-    assert waits_in(lambda: [a.__setitem__(i, braze.sin(a[i - 1])) for i in range(100)]) == 0
+def test_a_loop_that_the_host_cannot_follow_seldom_waits():
+    a = braze.array(sample(3000))
+    assert waits_in(lambda: [a.__setitem__(i, braze.sin(a[i - 1])) for i in range(3000)]) < 10
+
+
+@pytest.mark.emulated
+def test_the_host_runs_a_loop_of_exact_steps():
+    def program(xp):
+        table = xp.zeros((60, 200), "int32")
+        for i in range(200):
+            table[0, i] = i
+        for i, j in numpy.ndindex(59, 200):
+            table[i + 1, j] = table[i, j] + table[i, j - 1] % 7
+        return table
+
+    before = braze._core.statistics()["kernels"]
+    check(program)
+    assert braze._core.statistics()["kernels"] - before < 300
+
+
+STEPS = [
+    "a[i] = k",
+    "a[i] = a[j] + 1",
+    "a[i] += b[j] * 2",
+    "b[j] = a[i] - k",
+    "a[i] = xp.maximum(a[j], k)",
+    "kept.append(a[i] * 3)",
+    "kept.append(a[i].item())",
+    "a.view('u1')[i] = k",
+]
+RARE_STEPS = [
+    "kept.append(a.sum())",
+    "kept.append(a[i : i + 9] * b[j])",
+    "kept.append(xp.sort(b)[::500])",
+    "kept.append(a[[i, j]])",
+    "a[i : i + 2] = k",
+    "b += a[j]",
+    "a, b = b, a.copy()",
+    "getattr(xp, 'synchronize', int)()",
+]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_loops(seed):
+    def program(xp, a, b):
+        generator = random.Random(seed)
+        scope = {"xp": xp, "a": a + 1, "b": b, "kept": []}
+        for _ in range(25):
+            body = compile("\n".join(generator.sample(STEPS, generator.randint(1, 3))), "body", "exec")
+            start, step, lag = (generator.choice(own) for own in (range(len(a)), [0, 1, 1, -1, 3, 997], [0, 1, 6000]))
+            for k in range(generator.choice([3, 20, 120])):
+                i = (start + k * step) % len(a)
+                scope.update(i=i, j=(i - lag) % len(a), k=k)
+                exec(body, scope)
+            exec(generator.choice(RARE_STEPS), scope)
+        return scope["a"], scope["b"], scope["kept"]
+
+    length = [5, 300, 20_000][seed % 3]
+    check(program, sample(length, "int64"), sample(length, "int64", 1))
+
+
+def test_a_product_keeps_its_factors_from_before_a_store():
+    def program(xp, a, b):
+        for changed in range(2):
+            for k in range(40):
+                a[k] = k
+            xp.fft.fft(a), xp.fft.fft(b)
+            product = a * b
+            for k in range(40):
+                (a, product)[changed][k] = 5
+            yield xp.fft.ifft(product)
+
+    check(lambda *args: list(program(*args)), sample(8192, "complex128"), sample(8192, "complex128"), ulps=64, scale=9)
+
+
+@pytest.mark.emulated
+def test_indices_are_checked_once_until_they_change():
+    a, pairs = braze.array(sample(9)), braze.array([[0, -9], [8, 3]])
+    a[pairs[:, 0]], a[pairs[:, 1]]
+    assert waits_in(lambda: (a[pairs[:, 0]], a[pairs[::-1, 1]], a[braze.argsort(a)[2:]], a[braze.arange(9)])) == 0
+    for wrong in lambda: a[:8][pairs[:, 0]], lambda: a[:8][braze.argsort(a)], lambda: a[braze.arange(1, 10)]:
+        with pytest.raises(IndexError):
+            wrong()
+    for change in "i[1] = 9", "i += 9", "i.view('u1')[9] = 1", "braze.from_dlpack(i)[0] = 9", "i = i.view('u1')":
+        scope = {"braze": braze, "i": braze.array([-1, 0, 2])}
+        a[scope["i"]]
+        exec(change, scope)
+        with pytest.raises(IndexError):
+            a.take(scope["i"])
 
 
 CHANGES = [

@@ -62,7 +62,7 @@ bz_buffer *bz_buffer_wrap(bz_device *device, void *data, size_t nbytes, PyObject
 static void recycle(bz_buffer *buffer)
 {
     Py_CLEAR(buffer->owner);
-    bz_buffer_changed(buffer);
+    bz_forget(&buffer->known);
     if (spare_count == MAX_SPARES) {
         PyMem_Free(buffer);
         return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device.h"
+#include "core/knowledge.h"
 
 /* Scratch for one pass over the tape, or one batch of launches: valid while `stamp` is that pass's. */
 typedef struct {
@@ -9,15 +10,6 @@ typedef struct {
     int written, read;
     struct bz_record *writer;
 } bz_marks;
-
-/* What the host knows of a buffer's contents; see engine/foresight.h. */
-typedef struct {
-    struct bz_window *window;
-    unsigned writes;            /* only ever compared with an earlier count */
-    unsigned waits, waits_then; /* that picking its elements has led to, and in all when one was last picked */
-    bool has_value;
-    char value[16]; /* of a buffer with one element */
-} bz_seen;
 
 typedef struct bz_buffer {
     bz_device *device;
@@ -29,8 +21,8 @@ typedef struct bz_buffer {
     bool exported;        /* others may touch it at any time, so work on it is never deferred */
     PyObject *owner;      /* keeps foreign memory alive; NULL for the pool's */
     bz_marks plan, kernel, batch;
-    bz_seen seen;
     struct bz_buffer *next;
+    bz_knowledge known;
 } bz_buffer;
 
 /* One reference, and no memory yet. */
@@ -44,17 +36,6 @@ int bz_buffer_allocate(bz_buffer *buffer);
 
 /* Takes back memory from the pool that nothing has used yet. */
 void bz_buffer_deallocate(bz_buffer *buffer);
-
-/* The host no longer knows any of the contents. */
-static inline void bz_buffer_changed(bz_buffer *buffer)
-{
-    if (buffer->seen.window != NULL)
-        PyMem_Free(buffer->seen.window);
-    buffer->seen.window = NULL;
-    buffer->seen.has_value = false;
-    buffer->seen.waits = 0;
-    buffer->seen.writes++;
-}
 
 void bz_buffer_destroy(bz_buffer *buffer);
 /* Drops the foreign owners of buffers that died under a lock, where their finalisers must not run. */

@@ -78,6 +78,7 @@ struct bz_device {
     size_t held_bytes;          /* memory that only the tape keeps alive */
     struct bz_buffer *counting; /* has no memory: each element reads as its own offset */
     struct bz_buffer *mailbox;  /* memory that the host can read after a wait; NULL on the CPU */
+    struct bz_window *windows;
     bz_counters counters;
     pthread_mutex_t mutex;
     pthread_t holder;

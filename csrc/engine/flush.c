@@ -2,6 +2,7 @@
 #include "engine/flush.h"
 
 #include "core/errors.h"
+#include "engine/foresight.h"
 #include "engine/plan.h"
 #include "engine/tape.h"
 
@@ -208,7 +209,7 @@ int bz_synchronize(bz_device *device)
     if (locked == NULL)
         return -1;
     device->tape.set_aside = 0; /* they get every remedy again */
-    if (flush(device, &(scope){0}, &failure) < 0 || device->backend->wait(device) < 0)
+    if (bz_settle_windows(device) < 0 || flush(device, &(scope){0}, &failure) < 0 || device->backend->wait(device) < 0)
         return -1;
     return failure == NULL ? 0 : raise_again(failure);
 }
@@ -225,9 +226,11 @@ int bz_realize(bz_array *a, bz_purpose purpose)
     BZ_LOCKED(device, buffer->device);
     if (device == NULL)
         return -1;
-    buffer->seen.has_value = false; /* a fresh copy may be worked on in place, whatever the purpose */
+    if (bz_settle(buffer) < 0)
+        return -1;
+    buffer->known.has_value = false; /* a fresh copy may be worked on in place, whatever the purpose */
     if (purpose == BZ_TO_WRITE)
-        bz_buffer_changed(buffer);
+        bz_forget(&buffer->known);
     const bool crowded = buffer->data == NULL && device->held_bytes > held_limit;
     if ((crowded || device->tape.held_back || is_pending(buffer, purpose)) && flush(device, &(scope){0}, &failure) < 0)
         return -1;

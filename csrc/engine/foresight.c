@@ -1,175 +1,238 @@
 #include "engine/foresight.h"
 
-#include <math.h>
-
 #include "engine/transfer.h"
 
-/* A window takes about as long to download as one element. It opens once picking elements has led to so many waits,
- * which bounds the waits that it can add. */
-enum { WINDOW_BYTES = 32 << 10, WAITS_BEFORE_WINDOW = 3 };
-
-typedef struct bz_window {
-    int64_t start, length;
-    char bytes[]; /* `length` of the buffer's, then a flag for each that is no longer known */
-} bz_window;
+/* Filling a window, or settling one, takes about as long as twenty steps of the device. These counts keep that from
+ * costing much more than it saves, whatever the program does next. */
+enum {
+    WAITS_BEFORE_WINDOW = 3,
+    PICKS_BEFORE_WINDOW = 32,
+    STORES_BEFORE_OWING = 16,
+    MOST_RELUCTANCE = 8,
+    LEAST_BYTES = 32 << 10,
+    MOST_BYTES = 16 << 20,
+    BYTES_PER_USE = 64,
+};
 
 static unsigned waits;
 
 static bool fills_buffer(const bz_array *a) { return a->buffer->nbytes == (size_t)bz_itemsize(a->dtype); }
 
-static char *place_in_window(const bz_array *a)
+/* Where the element is in its buffer's window, or -1. */
+static int64_t place_in_window(const bz_array *a)
 {
-    bz_window *window = a->buffer->seen.window;
-    if (window == NULL || a->offset < window->start ||
-        a->offset + bz_itemsize(a->dtype) > window->start + window->length)
-        return NULL;
-    return window->bytes + (a->offset - window->start);
+    const bz_window *window = a->buffer->known.window;
+    const int64_t place = window == NULL ? -1 : a->offset - window->start;
+    return place < 0 || place + bz_itemsize(a->dtype) > window->length ? -1 : place;
 }
 
 bool bz_recall(const bz_array *a, bz_value *value)
 {
-    const bz_seen *seen = &a->buffer->seen;
-    if ((!seen->has_value && seen->window == NULL) || a->buffer->exported)
+    const bz_knowledge *known = &a->buffer->known;
+    if ((!known->has_value && known->window == NULL) || a->buffer->exported)
         return false;
-    const char *place = seen->has_value && fills_buffer(a) ? seen->value : place_in_window(a);
-    const int size = bz_itemsize(a->dtype);
-    if (place == NULL || (place != seen->value && memchr(place + seen->window->length, true, size) != NULL))
+    if (known->has_value && fills_buffer(a)) {
+        memcpy(value, known->value, sizeof known->value);
+        return true;
+    }
+    const int64_t place = place_in_window(a);
+    if (place < 0 || memchr(known->window->bytes + known->window->length + place, true, bz_itemsize(a->dtype)) != NULL)
         return false;
-    memcpy(value, place, size);
+    memcpy(value, known->window->bytes + place, bz_itemsize(a->dtype));
+    known->window->hits++;
     return true;
 }
 
-/* `value` is NULL if it is unknown. */
-static void store(const bz_array *a, const bz_value *value)
+/* `value` is NULL if it is unknown. The element may lie partly in the window. */
+static void note(const bz_array *a, const bz_value *value)
 {
-    bz_seen *seen = &a->buffer->seen;
-    seen->has_value = value != NULL && fills_buffer(a);
-    if (seen->has_value)
-        memcpy(seen->value, value, bz_itemsize(a->dtype));
-    if (seen->window == NULL)
+    bz_knowledge *known = &a->buffer->known;
+    bz_window *window = known->window;
+    known->has_value = value != NULL && fills_buffer(a);
+    if (known->has_value)
+        memcpy(known->value, value, sizeof known->value);
+    if (window == NULL)
         return;
-    for (int64_t i = 0, at = a->offset - seen->window->start; i < bz_itemsize(a->dtype); i++, at++) {
-        if (at >= 0 && at < seen->window->length) {
-            seen->window->bytes[at] = value == NULL ? '\0' : ((const char *)value)[i];
-            seen->window->bytes[at + seen->window->length] = (char)(value == NULL);
-        }
-    }
+    const int64_t place = a->offset - window->start;
+    const int64_t from = bz_max(place, 0), count = bz_min(place + bz_itemsize(a->dtype), window->length) - from;
+    if (count > 0 && value != NULL)
+        memcpy(window->bytes + from, (const char *)value + (from - place), count);
+    if (count > 0)
+        memset(window->bytes + window->length + from, value == NULL, count);
 }
 
-void bz_remember(const bz_array *a, const bz_value *value, unsigned writes)
+void bz_remember(const bz_array *a, const bz_value *value, uint64_t writes)
 {
     waits++;
-    if (writes == a->buffer->seen.writes)
-        store(a, value);
+    if (writes == a->buffer->known.writes)
+        note(a, value);
 }
 
-/* Powers of integers may raise, and what the reciprocal of zero is depends on the processor. */
-static bool is_plain_ufunc(bz_op op)
+void bz_follow_write(const bz_array *out, const bz_value *value)
 {
-    return op < BZ_OP_COUNT && bz_ops[op].ufunc != NULL && bz_ops[op].outputs == 1 && op != BZ_POWER &&
-           op != BZ_RECIPROCAL;
+    out->buffer->known.writes++;
+    note(out, value);
 }
 
-/* True for what every device computes to the same bits, so long as the result is no NaN. */
-static bool is_exact(const bz_loop *loop)
+bool bz_owe(const bz_array *out, const bz_value *value)
 {
-    if (bz_is_complex(loop->in[0]) || loop->in[0] == BZ_F16)
-        return false;
-    switch (loop->op) {
-    case BZ_ADD:
-    case BZ_SUBTRACT:
-    case BZ_MULTIPLY:
-    case BZ_DIVIDE:
-    case BZ_SQUARE:
-    case BZ_SQRT:
-    case BZ_NEGATIVE:
-    case BZ_ABSOLUTE:
-    case BZ_ISNAN:
-    case BZ_ISFINITE:
-        return true;
-    default:
-        return bz_ops[loop->op].flags & BZ_COMPARES || (!bz_is_inexact(loop->in[0]) && is_plain_ufunc(loop->op));
-    }
-}
-
-/* Devices may differ on casts of reals that are out of range, and on the bits of a NaN. */
-static bool convert(bz_value *value, bz_dtype from, bz_dtype to)
-{
-    const bz_value own = *value;
-    if (from == to)
-        return true;
-    if (bz_is_inexact(from) && (bz_is_integer(to) || bz_is_complex(from) || from == BZ_F16 || to == BZ_F16))
-        return false;
-    bz_cast_elements(value, to, &own, from, 1);
-    return !bz_is_complex(to) && !(to == BZ_F32 ? isnan(value->f32) : to == BZ_F64 && isnan(value->f64));
-}
-
-static bool evaluate(const bz_operation *operation, bz_value *result)
-{
-    bz_value inputs[BZ_MAX_INPUTS];
-    char *data[BZ_MAX_INPUTS + 1];
-    for (int i = 0; i < operation->count; i++) {
-        const bz_argument *in = &operation->in[i];
-        if (in->array == NULL)
-            inputs[i] = in->value;
-        else if (in->array->size != 1 || !bz_recall(in->array, &inputs[i]) ||
-                 !convert(&inputs[i], in->array->dtype, in->as))
+    bz_knowledge *known = &out->buffer->known;
+    bz_window *window = known->window;
+    if (window == NULL) {
+        if (!fills_buffer(out))
             return false;
-        data[i] = (char *)&inputs[i];
+        known->owes_value = true;
+    } else {
+        const int64_t place = place_in_window(out), end = place + bz_itemsize(out->dtype);
+        if (place < 0 || ++window->streak < STORES_BEFORE_OWING)
+            return false;
+        const int64_t from = bz_owes(known) ? bz_min(window->owed_from, place) : place;
+        const int64_t to = bz_owes(known) ? bz_max(window->owed_to, end) : end;
+        if (to - from > LEAST_BYTES + window->streak * BYTES_PER_USE)
+            return false;
+        window->owed_from = from;
+        window->owed_to = to;
+        window->hits++;
     }
-    if (operation->code == BZ_CAST && operation->count == 1) {
-        *result = inputs[0];
-        return convert(result, operation->in[0].as, operation->result);
-    }
-    if (operation->code != BZ_APPLY || !is_exact(&bz_loops[operation->loop]))
-        return false;
-    const bz_loop *loop = &bz_loops[operation->loop];
-    data[operation->count] = (char *)result;
-    loop->host(data, &(npy_intp){1}, (npy_intp[BZ_MAX_INPUTS + 1]){0}, loop->extra);
-    return !(loop->out == BZ_F32 ? isnan(result->f32) : loop->out == BZ_F64 && isnan(result->f64));
+    bz_follow_write(out, value);
+    return true;
 }
 
-void bz_foresee(const bz_array *out, const bz_operation *operation)
+static int settle_value(bz_buffer *buffer)
 {
-    if (operation == NULL || out->size != 1 || operation->code == BZ_SCATTER) {
-        bz_buffer_changed(out->buffer);
-        return;
-    }
-    bz_value value;
-    out->buffer->seen.writes++;
-    store(out, evaluate(operation, &value) && convert(&value, operation->result, out->dtype) ? &value : NULL);
+    static const bz_dtype by_size[] = {BZ_U8, BZ_U16, BZ_U32, BZ_U64, BZ_C128};
+    const bz_dtype dtype = by_size[bz_log2_floor((int64_t)buffer->nbytes)];
+    bz_operation fill = {.code = BZ_CAST, .result = dtype, .count = 1, .in = {{.as = dtype}}};
+    memcpy(&fill.in[0].value, buffer->known.value, sizeof buffer->known.value);
+    BZ_AUTO bz_array *whole = bz_array_over(buffer, dtype, 0, 0, NULL, NULL);
+    if (whole == NULL || bz_append(whole, &fill) < 0)
+        return -1;
+    buffer->known.owes_value = false;
+    return 0;
 }
 
-static int open_window(bz_array *element)
+static bz_array *bytes_of(bz_buffer *buffer, int64_t start, int64_t length)
 {
-    bz_buffer *buffer = element->buffer;
-    const unsigned writes = buffer->seen.writes;
-    const int64_t start = element->offset / WINDOW_BYTES * WINDOW_BYTES;
-    const int64_t length = bz_min(WINDOW_BYTES, (int64_t)buffer->nbytes - start);
-    BZ_AUTO bz_array *bytes = bz_array_over(buffer, BZ_U8, start, 1, &length, &(int64_t){1});
-    BZ_AUTO PyArrayObject *host = bz_download(bytes);
+    return bz_array_over(buffer, BZ_U8, start, 1, &length, &(int64_t){1});
+}
+
+/* Uploads the owed stretch, and its flags if some bytes in it are unknown. */
+static int settle_window(bz_buffer *buffer)
+{
+    const bz_window *window = buffer->known.window;
+    const uint64_t writes = buffer->known.writes;
+    const int64_t start = window->start + window->owed_from, length = window->owed_to - window->owed_from;
+    const char *bytes = window->bytes + window->owed_from, *flags = bytes + window->length;
+    const bool has_gaps = memchr(flags, true, length) != NULL;
+    BZ_AUTO PyArrayObject *host = (PyArrayObject *)PyArray_SimpleNew(1, &(npy_intp){length << has_gaps}, NPY_UINT8);
     if (host == NULL)
         return -1;
-    /* Another thread may have written meanwhile. Without memory for a window, reads wait as before. */
-    bz_window *window = writes == buffer->seen.writes ? PyMem_Calloc(1, sizeof *window + 2 * length) : NULL;
-    if (window != NULL) {
-        window->start = start;
-        window->length = length;
-        memcpy(window->bytes, PyArray_DATA(host), length);
-        PyMem_Free(buffer->seen.window);
-        buffer->seen.window = window;
+    memcpy(PyArray_DATA(host), bytes, length);
+    memcpy(PyArray_BYTES(host) + length, flags, has_gaps ? length : 0);
+    BZ_AUTO bz_array *sent = bz_upload(buffer->device, host);
+    if (sent == NULL || writes != buffer->known.writes) /* another thread has stored more, so the caller tries again */
+        return sent == NULL ? -1 : 0;
+    BZ_AUTO bz_array *target = bytes_of(buffer, start, length), *values = bytes_of(sent->buffer, 0, length);
+    BZ_AUTO bz_array *gaps = has_gaps ? bytes_of(sent->buffer, length, length) : BZ_NEWREF(values);
+    const bz_argument old = {.array = target, .as = BZ_U8}, fresh = {.array = values, .as = BZ_U8};
+    const bz_operation copy = {.code = BZ_CAST, .result = BZ_U8, .count = 1, .in = {fresh}};
+    const bz_operation merge = {
+        .code = BZ_SELECT, .result = BZ_U8, .count = 3, .in = {{.array = gaps, .as = BZ_BOOL}, old, fresh}};
+    if (target == NULL || values == NULL || gaps == NULL || bz_append(target, has_gaps ? &merge : &copy) < 0)
+        return -1;
+    buffer->known.window->owed_from = buffer->known.window->owed_to = 0;
+    return 0;
+}
+
+int bz_settle(bz_buffer *buffer)
+{
+    bz_knowledge *known = &buffer->known;
+    while (bz_owes(known)) {
+        if ((known->owes_value ? settle_value(buffer) : settle_window(buffer)) < 0)
+            return -1;
+        if (known->window != NULL)
+            known->window->streak = 0;
     }
     return 0;
 }
 
-int bz_notice_element(bz_array *element)
+int bz_settle_windows(bz_device *device)
 {
-    bz_seen *seen = &element->buffer->seen;
-    const bool has_waited = seen->waits_then != waits;
-    bz_value value;
-    seen->waits_then = waits;
-    if (!has_waited || element->buffer->exported || bz_recall(element, &value) || ++seen->waits < WAITS_BEFORE_WINDOW)
+    for (bz_window *window = device->windows; window != NULL;) {
+        if (!bz_owes(&window->buffer->known)) {
+            window = window->next;
+            continue;
+        }
+        BZ_AUTO_BUFFER bz_buffer *buffer = bz_buffer_retain(window->buffer);
+        if (bz_settle(buffer) < 0)
+            return -1;
+        bz_buffer_release(buffer);
+        buffer = NULL;
+        window = device->windows; /* the list may have changed meanwhile */
+    }
+    return 0;
+}
+
+/* A window that was much used is followed by a wider one, and one that was not by a longer pause. */
+static int open_window(bz_array *element, bool downloads)
+{
+    bz_buffer *buffer = element->buffer;
+    bz_knowledge *known = &buffer->known;
+    const int64_t hits = known->window == NULL ? 0 : known->window->hits, all = (int64_t)buffer->nbytes;
+    const bool wasted = known->window != NULL && hits < 2 * PICKS_BEFORE_WINDOW;
+    const int64_t length = bz_min(bz_clamp(hits * BYTES_PER_USE, LEAST_BYTES, MOST_BYTES), all);
+    const int64_t start = bz_clamp((element->offset - length / 2) & ~(int64_t)15, 0, all - length);
+    known->reluctance = wasted ? (int)bz_min(known->reluctance + 1, MOST_RELUCTANCE) : 0;
+    known->picks = known->stores = known->waits = 0;
+    if (bz_settle(buffer) < 0)
+        return -1;
+    const uint64_t writes = known->writes;
+    BZ_AUTO bz_array *stretch = downloads ? bytes_of(buffer, start, length) : NULL;
+    BZ_AUTO PyArrayObject *host = bz_download(stretch);
+    if (downloads && host == NULL)
+        return -1;
+    /* Another thread may have written meanwhile. Without a window, the device does the work. */
+    bz_window *window = writes == known->writes ? PyMem_Malloc(sizeof *window + 2 * length) : NULL;
+    if (window == NULL)
         return 0;
-    seen->waits = 0;
-    return open_window(element);
+    bz_close_window(known);
+    bz_window **first = &buffer->device->windows;
+    *window = (bz_window){*first, first, buffer, start, length, .streak = STORES_BEFORE_OWING};
+    if (window->next != NULL)
+        window->next->link = &window->next;
+    known->window = *first = window;
+    if (downloads)
+        memcpy(window->bytes, PyArray_DATA(host), length);
+    else
+        memset(window->bytes, 0, length);
+    memset(window->bytes + length, !downloads, length);
+    return 0;
+}
+
+static bool can_have_window(const bz_array *element)
+{
+    return !element->buffer->exported && element->buffer->nbytes > sizeof element->buffer->known.value;
+}
+
+int bz_notice_pick(bz_array *element)
+{
+    bz_knowledge *known = &element->buffer->known;
+    const bool has_waited = known->waits_then != waits;
+    bz_value value;
+    known->waits_then = waits;
+    if (!can_have_window(element) || bz_recall(element, &value))
+        return 0;
+    known->waits += has_waited;
+    const bool is_due = known->waits >= WAITS_BEFORE_WINDOW || ++known->picks >= PICKS_BEFORE_WINDOW
+                                                                                     << known->reluctance;
+    return is_due ? open_window(element, true) : 0;
+}
+
+int bz_notice_store(bz_array *element)
+{
+    bz_knowledge *known = &element->buffer->known;
+    /* A loop that also picks elements gets a window that has them. */
+    if (!can_have_window(element) || known->picks > 0 || place_in_window(element) >= 0)
+        return 0;
+    return ++known->stores >= STORES_BEFORE_OWING << known->reluctance ? open_window(element, false) : 0;
 }

@@ -1,6 +1,7 @@
 /* tape.c: appends records. */
 #include "engine/tape.h"
 
+#include "engine/evaluate.h"
 #include "engine/flush.h"
 #include "engine/foresight.h"
 
@@ -47,33 +48,64 @@ static bz_record *make_record(const bz_array *out, const bz_operation *operation
     return record;
 }
 
-/* Returns the number of records that the operation took. */
-static int append(bz_array *out, const bz_operation *operation)
+static const bz_array *space_of(const bz_array *out, const bz_operation *operation)
+{
+    return operation->code == BZ_REDUCE ? operation->in[0].array : out;
+}
+
+static int append_for(bz_account *account, bz_array *out, const bz_operation *operation)
 {
     bz_device *device = bz_device_of(out);
-    bz_tape *tape = &device->tape;
-    const bz_array *space = operation->code == BZ_REDUCE ? operation->in[0].array : out;
-    if (space->size == 0)
-        return 0;
-    if (tape->length >= tape->set_aside + bz_engine.tape_limit && bz_flush_older_part(device) < 0)
-        return -1;
-    bz_account *account;
-    bz_record *record = bz_find_account(&account) < 0 ? NULL : make_record(out, operation, space);
+    bz_record *record = make_record(out, operation, space_of(out, operation));
     if (record == NULL)
         return -1;
     if (out->buffer != device->mailbox) /* reading a value is no operation of the user's */
         record->account = account;
     bz_charge(record->account, BZ_OPERATIONS, 1);
-    bz_list_append(&tape->records, record);
-    tape->length++;
+    bz_list_append(&device->tape.records, record);
+    device->tape.length++;
+    return 0;
+}
+
+int bz_append(bz_array *out, const bz_operation *operation) { return append_for(NULL, out, operation); }
+
+/* Settling one operand may let another thread change the rest. */
+static int settle_operands(const bz_array *out, const bz_operation *operation)
+{
+    for (int i = -1; i < operation->count; i++) {
+        const bz_array *a = i < 0 ? out : operation->in[i].array;
+        if (a != NULL && bz_owes(&a->buffer->known)) {
+            if (bz_settle(a->buffer) < 0)
+                return -1;
+            i = -2;
+        }
+    }
+    return 0;
+}
+
+/* Returns the number of records that the operation took. `value` is its one result, or NULL if unknown. */
+static int append(bz_array *out, const bz_operation *operation, const bz_value *value)
+{
+    bz_device *device = bz_device_of(out);
+    const bz_tape *tape = &device->tape;
+    if (space_of(out, operation)->size == 0)
+        return 0;
+    if (tape->length >= tape->set_aside + bz_engine.tape_limit && bz_flush_older_part(device) < 0)
+        return -1;
+    bz_account *account;
+    if (bz_find_account(&account) < 0 || settle_operands(out, operation) < 0 || append_for(account, out, operation) < 0)
+        return -1;
+    if (out->size == 1 && operation->code != BZ_SCATTER)
+        bz_follow_write(out, value);
+    else
+        bz_forget(&out->buffer->known);
     return 1;
 }
 
 int bz_perform(bz_array *out, const bz_operation *operation)
 {
     BZ_LOCKED(device, bz_device_of(out));
-    const int appended = device == NULL ? -1 : append(out, operation);
-    bz_foresee(out, NULL);
+    const int appended = device == NULL ? -1 : append(out, operation, NULL);
     if (appended <= 0 || bz_realize(out, BZ_TO_READ) == 0)
         return appended < 0 ? -1 : 0;
     /* Writes run in order, so if any is left, the last is this one. */
@@ -95,8 +127,11 @@ int bz_defer(bz_array *out, const bz_operation *operation)
         exported |= operation->in[i].array != NULL && operation->in[i].array->buffer->exported;
     if (exported)
         return bz_perform(out, operation);
-    const int appended = append(out, operation);
-    if (appended > 0)
-        bz_foresee(out, operation);
-    return appended < 0 ? -1 : 0;
+    bz_value value;
+    if (out->size != 1 || !bz_evaluate(operation, out->dtype, &value))
+        return append(out, operation, NULL) < 0 ? -1 : 0;
+    if (bz_owe(out, &value))
+        return 0;
+    const bz_operation fill = {.code = BZ_CAST, .result = out->dtype, .count = 1, .in = {{NULL, out->dtype, value}}};
+    return append(out, &fill, &value) < 0 ? -1 : 0;
 }

@@ -39,7 +39,9 @@ extern bz_engine_settings bz_engine;
  *   BZ_SCAN     `out` is fresh, and longer than one on the single axis in `axes`. With no loop it is a
  *               transform in complex128, which the device's `fits_tape` has accepted */
 int bz_defer(bz_array *out, const bz_operation *operation);
-/* The same, but queued on the device before it returns. On failure it is off the tape again. */
+/* Only makes the record, for the engine's own use: it neither flushes nor settles, and keeps the GIL. */
+int bz_append(bz_array *out, const bz_operation *operation);
+/* bz_defer, but queued on the device before it returns. On failure it is off the tape again. */
 int bz_perform(bz_array *out, const bz_operation *operation);
 
 /* Queues everything on the tape. Records that lack memory stay on it, and that is no error. */

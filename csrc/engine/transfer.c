@@ -129,7 +129,7 @@ int bz_read_value(bz_array *a, bz_dtype dtype, bz_value *value)
     if (a == NULL)
         return -1;
     if (!bz_recall(a, &own)) {
-        const unsigned writes = a->buffer->seen.writes;
+        const uint64_t writes = a->buffer->known.writes;
         BZ_AUTO bz_array *dense = bz_empty_like(a, a->dtype);
         if (dense == NULL || read_into(&own, a, dense) < 0)
             return -1;

@@ -4,6 +4,7 @@
 #include "core/errors.h"
 #include "core/views.h"
 #include "engine/foresight.h"
+#include "engine/reach.h"
 #include "engine/transfer.h"
 #include "ops/elementwise.h"
 #include "ops/indirect.h"
@@ -45,23 +46,25 @@ static bz_array *view_under_mask(const bz_index *index)
     return view_with(index, mask->array->ndim, mask->array->shape, index->source->strides + mask->axis);
 }
 
-static int check_range(const bz_index *index, const bz_selector *selector)
+int bz_check_positions(bz_array *indices, int axis, int64_t length)
 {
-    const int64_t length = index->source->shape[selector->axis];
-    /* A position is in range if it, or its complement, is below the length. */
-    BZ_AUTO bz_array *positions = bz_cast(selector->array, BZ_I64), *work = bz_unary(BZ_INVERT, positions);
+    if (indices->size == 0 || bz_known_reach_of(indices) < length)
+        return 0;
+    const uint64_t writes = indices->buffer->known.writes;
+    BZ_AUTO bz_array *positions = bz_cast(indices, BZ_I64), *work = bz_unary(BZ_INVERT, positions);
     BZ_SET(work, bz_binary(BZ_MAXIMUM, positions, work));
     Py_CLEAR(positions);
     BZ_SET(work, bz_reduce_all(BZ_MAXIMUM, work));
     bz_value farthest, highest;
     if (bz_read_value(work, BZ_I64, &farthest) < 0)
         return -1;
+    bz_remember_reach(indices, farthest.i64, writes);
     if (farthest.i64 < length)
         return 0;
-    BZ_SET(work, bz_reduce_all(BZ_MAXIMUM, selector->array));
+    BZ_SET(work, bz_reduce_all(BZ_MAXIMUM, indices));
     if (bz_read_value(work, BZ_I64, &highest) < 0)
         return -1;
-    return bz_check_position(highest.i64 == farthest.i64 ? highest.i64 : ~farthest.i64, selector->axis, length);
+    return bz_check_position(highest.i64 == farthest.i64 ? highest.i64 : ~farthest.i64, axis, length);
 }
 
 /* Replaces each mask by the flat positions of its true elements, and checks all the indices. */
@@ -89,9 +92,11 @@ static int prepare_selectors(bz_index *index, int *spans, bz_shape *shape)
                                          own);
         }
     }
-    for (int i = 0; i < index->selector_count && bz_product(shape->ndim, shape->dims) > 0; i++)
-        if (!index->selectors[i].checked && check_range(index, &index->selectors[i]) < 0)
+    for (int i = 0; i < index->selector_count && bz_product(shape->ndim, shape->dims) > 0; i++) {
+        const bz_selector *own = &index->selectors[i];
+        if (!own->checked && bz_check_positions(own->array, own->axis, index->source->shape[own->axis]) < 0)
             return -1;
+    }
     return 0;
 }
 
@@ -130,7 +135,7 @@ bz_array *bz_index_get(bz_index *index)
     if (index->selector_count == 0) {
         bz_array *source = index->source;
         BZ_AUTO bz_array *view = bz_view(source, index->shift, index->ndim, index->dims, index->strides);
-        if (index->is_element && view != NULL && source->size > 1 && bz_notice_element(view) < 0)
+        if (index->is_element && view != NULL && source->size > 1 && bz_notice_pick(view) < 0)
             return NULL;
         const bool copies = index->is_element || index->copies || bz_is_scalar(source);
         return copies ? bz_copy(view, source->dtype, NPY_KEEPORDER) : BZ_NEWREF(view);
@@ -218,6 +223,8 @@ int bz_index_set(bz_index *index, bz_input value, int loop)
         if (index->is_element && value.array != NULL && value.array->ndim > 0)
             return BZ_FAIL(PyExc_ValueError, "setting an array element with a sequence.");
         target = bz_view(index->source, index->shift, index->ndim, index->dims, index->strides);
+        if (index->is_element && target != NULL && bz_notice_store(target) < 0)
+            return -1;
         return fit(&value, target, &values) ? bz_assign(target, value) : -1;
     }
     /* One value for everything under a mask needs no count of the mask, and so no wait. */

@@ -34,3 +34,5 @@ int bz_check_position(int64_t position, int axis, int64_t length);
 bz_array *bz_index_get(bz_index *index);
 /* With repeated indices the last value is stored. With a `loop`, each is combined with what is there. */
 int bz_index_set(bz_index *index, bz_input value, int loop);
+/* Raises IndexError unless all the integers fit an axis. Waits, unless it is known how far they reach. */
+int bz_check_positions(bz_array *indices, int axis, int64_t length);

@@ -7,7 +7,7 @@ static bool writes_all_of(const bz_record *record, const bz_array *a)
 {
     const bz_access *out = &record->access[0];
     if (out->buffer != a->buffer || a->buffer->data != NULL || a->buffer->writers != 1 || out->offset != a->offset ||
-        out->dtype != a->dtype || out->as != a->dtype)
+        out->dtype != a->dtype || out->as != a->dtype || bz_owes(&a->buffer->known))
         return false;
     int own = 0;
     for (int d = 0; d < a->ndim; d++) {
@@ -22,7 +22,8 @@ static bool writes_all_of(const bz_record *record, const bz_array *a)
 
 static bool is_in_memory(const bz_access *access)
 {
-    return bz_has_memory(access) && access->buffer->data != NULL && access->buffer->writers == 0;
+    return bz_has_memory(access) && access->buffer->data != NULL && access->buffer->writers == 0 &&
+           !bz_owes(&access->buffer->known);
 }
 
 static bz_array *view_of(const bz_access *access, const bz_array *space)

@@ -1,6 +1,7 @@
 /* selection.c: functions that pick elements, and the index primitives that the package builds on. */
 #include "core/errors.h"
 #include "engine/devices.h"
+#include "engine/reach.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/indirect.h"
@@ -12,7 +13,9 @@ static PyObject *flatnonzero(PyObject *const *args)
 {
     BZ_AUTO bz_array *mask = bz_as_array(args[0]);
     BZ_SET(mask, bz_cast(mask, BZ_BOOL));
-    return (PyObject *)bz_flat_nonzero(mask);
+    bz_array *positions = bz_flat_nonzero(mask);
+    bz_vouch_for(positions, mask == NULL ? 0 : mask->size);
+    return (PyObject *)positions;
 }
 
 static PyObject *nonzero(PyObject *const *args)
@@ -28,6 +31,7 @@ static PyObject *nonzero(PyObject *const *args)
         bz_array *positions = d == 0 ? BZ_NEWREF(rest) : bz_binary(BZ_REMAINDER, rest, a->shape[d]);
         if (positions == NULL)
             return NULL;
+        bz_vouch_for(positions, a->shape[d]);
         PyTuple_SET_ITEM(axes, d, (PyObject *)positions);
         if (d > 0)
             BZ_SET(rest, bz_binary(BZ_FLOOR_DIVIDE, rest, a->shape[d]));
@@ -57,7 +61,10 @@ static PyObject *counting(PyObject *const *args)
     if (shape.ndim != steps.ndim)
         return BZ_RAISE(PyExc_ValueError, "shape %S and steps %S differ in length", args[0], args[1]);
     BZ_AUTO bz_array *numbers = bz_counting(device, start, shape.ndim, shape.dims, steps.dims);
-    return (PyObject *)bz_copy(numbers, BZ_I64, NPY_CORDER);
+    bz_array *result = bz_copy(numbers, BZ_I64, NPY_CORDER);
+    if (shape.ndim == 1 && steps.dims[0] == 1 && start >= 0 && start < INT64_MAX - shape.dims[0])
+        bz_vouch_for(result, start + shape.dims[0]);
+    return (PyObject *)result;
 }
 
 static int resolve(PyObject *a, PyObject *key, PyObject *trusted, bz_index *index)
@@ -79,6 +86,15 @@ static PyObject *get_unchecked(PyObject *const *args)
     bz_array *result = resolve(args[0], args[1], Py_True, &index) < 0 ? NULL : bz_index_get(&index);
     bz_index_clear(&index);
     return (PyObject *)result;
+}
+
+static PyObject *check_positions(PyObject *const *args)
+{
+    int64_t length = 0, axis = 0;
+    BZ_AUTO bz_array *indices = bz_as_array(args[0]);
+    if (indices == NULL || bz_parse_integer(args[1], &length) < 0 || bz_parse_integer(args[2], &axis) < 0)
+        return NULL;
+    return bz_check_positions(indices, (int)axis, length) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 static int combining_loop(PyObject *ufunc, bz_dtype dtype)
@@ -115,6 +131,8 @@ static const bz_function_def functions[] = {
     {"flatnonzero(a)", flatnonzero, "The flat positions of the elements that are not zero. Waits for their number."},
     {"counting(shape, steps, start=0, device=None)", counting,
      "int64 elements start + sum(index * steps), which take no memory inside a formula."},
+    {"check_positions(indices, length, axis=0)", check_positions,
+     "Raises IndexError unless all the integers fit an axis."},
     {"get_unchecked(a, key)", get_unchecked, "a[key] for index arrays known to be in range, which saves a wait."},
     {"scatter(a, key, values, ufunc=None, *, in_range=False, distinct=False)", scatter,
      "a[key] = values, or with a ufunc a[key] = ufunc(a[key], values) for each index in any order.\n\n"

@@ -1,5 +1,6 @@
 /* sorting.c: functions that sort, partition or search, and the primitives that sets and histograms build on. */
 #include "core/errors.h"
+#include "engine/reach.h"
 #include "engine/transfer.h"
 #include "ops/elementwise.h"
 #include "ops/indirect.h"
@@ -28,6 +29,8 @@ static PyObject *ordered(bz_array *a, int axis, const bz_ordering *ordering, pro
     BZ_AUTO bz_array *result = NULL;
     const int status =
         bz_sort(a, axis, ordering, wanted == VALUES ? &result : NULL, wanted == INDICES ? &result : NULL);
+    if (status == 0 && wanted == INDICES)
+        bz_vouch_for(result, a->shape[axis]);
     return status < 0 ? NULL : Py_NewRef(result);
 }
 

@@ -99,11 +99,10 @@ def key_along_axis(name: str, arr: ndarray, indices: Any, axis: int) -> tuple[An
 
 def check_range(name: str, indices: Any, length: int, axis: int = 0) -> None:
     """Raises IndexError unless all of `indices` is within an axis."""
-    indices = indices.astype(_INDEX, copy=False)
-    maximum = ufuncs["maximum"] if isinstance(indices, array_base) else numpy.maximum
-    if int(maximum(indices, ~indices).max()) >= length:
-        wrong = int(indices[(indices >= length) | (indices < -length)][0])
-        raise IndexError(f"{name}: index {wrong} is out of bounds for axis {axis} with size {length}")
+    if isinstance(indices, array_base):
+        _core.check_positions(indices, length, axis)
+    elif (outside := (indices >= length) | (indices < -length)).any():
+        raise IndexError(f"{name}: index {indices[outside][0]} is out of bounds for axis {axis} with size {length}")
 
 
 @routine

@@ -27,7 +27,7 @@ from braze._routines.arrays.matrices import diagonal
 @routine
 def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = NOT_GIVEN) -> Any:
     """The largest element minus the smallest, over the given axes."""
-    lowest, highest = minmax(as_array(a), axis, keepdims=keepdims)
+    lowest, highest = minmax(as_array(a), axis, **given(keepdims=keepdims))
     return deliver("ptp", ufuncs["subtract"](highest, lowest), out)
 
 
