@@ -50,6 +50,8 @@ PATTERNS = {
     "misaligned": (100_001, lambda a: a[1:] - a[:-1]),
     "reversed": (100_000, lambda a: a[::-3] * 2),
     "broadcast": ((300, 500), lambda a: a * a[0] + a[:, :1]),
+    "complex scalar": ((2, 100_000), lambda a: a[0] / a.view("complex64")[1, 0, ...]),
+    "float16 scalar": ((2, 100_000), lambda a: a[0] // a.view("float16")[1, 0, ...]),
     "transposed": ((512, 512), lambda a: a + a.T),
     "five axes": ((6, 7, 8, 9, 10), lambda a: a.transpose(3, 0, 4, 2, 1)[::2].copy()),
     "stencil": ((300, 300), lambda a: a[:-2, 1:-1] + a[2:, 1:-1] + a[1:-1, :-2] + a[1:-1, 2:]),

@@ -80,7 +80,7 @@ static void shape_map(bz_kernel *kernel, const bz_traffic *traffic, bz_variant *
     const int vector =
         bz_choose_vector(kernel, traffic, bz_max(4 * UNROLLED_COST / bz_max(traffic->cost, 1), 1), variant);
     variant->unroll = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, 1, 8);
-    if (kernel->ndim == 0) /* NVRTC 13.0 can loop for ever on copies of a formula for points that cannot exist */
+    if (kernel->ndim == 0)
         variant->unroll = 1;
     variant->height = by_rows ? bz_min(bz_pow2_floor(kernel->fold.kept), BZ_BLOCK / BZ_WARP) : 1;
     variant->width = BZ_BLOCK / variant->height;

@@ -44,6 +44,15 @@ template <class T> inline T &element_at(u64 address)
 #endif
 }
 
+// NVRTC 12 and 13 can loop for ever when element_at takes a struct from an address that is a parameter as it stands.
+inline u64 disguised(u64 address)
+{
+#ifdef __CUDA_ARCH__
+    asm("" : "+l"(address));
+#endif
+    return address;
+}
+
 // From compute capability 9.0 a kernel can be set up while the one before it finishes, and waits for it here.
 inline void await_earlier_kernels()
 {
@@ -61,8 +70,9 @@ inline void fetch_into_cache(u64 address)
 }
 
 // float16 in memory. In registers it is a float32, rounded after every op.
-// As a struct it can send NVRTC's optimiser, for GPUs before Blackwell, into an endless loop.
-enum class f16 : u16 {};
+struct f16 {
+    u16 bits;
+};
 
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
@@ -90,7 +100,7 @@ template <class T> inline T infinity() { return (T)f64_of_bits(0x7ff000000000000
 template <class T> inline T not_a_number() { return (T)f64_of_bits(0x7ff8000000000000ULL); }
 
 template <class T> inline T unpack(T stored) { return stored; }
-inline f32 unpack(f16 stored) { return half_to_float((u16)stored); }
+inline f32 unpack(f16 stored) { return half_to_float(stored.bits); }
 
 template <class T> inline T pack(ValueOf<T> value)
 {

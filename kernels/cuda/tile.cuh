@@ -143,7 +143,7 @@ struct Tile {
 
     template <int UNIT, u64 MOVING> static u64 at(Along<MOVING> view, const Index (&point)[SLOTS])
     {
-        u64 address = view.operand.address;
+        u64 address = MOVING == 0 ? disguised(view.operand.address) : view.operand.address;
         unrolled_for (int d = 0; d < AXES; d++)
             address = moved<UNIT>(address, view, d, point[d]);
         return address;
