@@ -113,6 +113,12 @@ static bz_array *distances(bz_array *positions, int ndim, const int64_t *dims, c
     return bz_binary(BZ_ADD, slow, fast);
 }
 
+static bz_array *from_front(bz_array *positions, int64_t length)
+{
+    BZ_AUTO bz_array *negative = bz_binary(BZ_LESS, positions, 0), *wrapped = bz_binary(BZ_ADD, positions, length);
+    return bz_where(negative, wrapped, positions);
+}
+
 /* The selected places in an array with the source's shape and these strides. */
 static bz_array *offsets_of(const bz_index *index, const int *spans, const int64_t *strides)
 {
@@ -121,9 +127,8 @@ static bz_array *offsets_of(const bz_index *index, const int *spans, const int64
         const bz_selector *selector = &index->selectors[i];
         const int64_t *dims = index->source->shape + selector->axis;
         BZ_AUTO bz_array *term = bz_cast(selector->array, BZ_I64);
-        BZ_AUTO bz_array *negative = bz_binary(BZ_LESS, term, 0);
-        BZ_AUTO bz_array *wrapped = bz_binary(BZ_ADD, term, bz_product(spans[i], dims));
-        BZ_SET(term, bz_where(negative, wrapped, term));
+        if (!index->from_front)
+            BZ_SET(term, from_front(term, bz_product(spans[i], dims)));
         BZ_SET(term, distances(term, spans[i], dims, strides + selector->axis));
         BZ_SET(total, i == 0 ? BZ_NEWREF(term) : bz_binary(BZ_ADD, total, term));
     }

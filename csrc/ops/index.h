@@ -21,6 +21,7 @@ typedef struct {
     int place;       /* where the selectors' shape goes among `dims` */
     bool is_element; /* integers alone, one for each axis */
     bool copies;     /* a 0-d array stood for an integer */
+    bool from_front; /* no index array holds a negative number */
     bool distinct;   /* the caller vouches that no place is selected twice */
 } bz_index;
 

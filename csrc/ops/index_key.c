@@ -184,13 +184,32 @@ static int add_items(bz_index *index, item *items, int count)
     return 0;
 }
 
+/* The usual key in a loop over elements: a Python int for each axis, all in range. */
+static bool is_plain_element(const bz_array *source, PyObject *const *keys, Py_ssize_t count, int64_t *shift)
+{
+    int64_t total = 0;
+    for (int d = 0; d < count; d++) {
+        int overflow = 1;
+        const int64_t position = PyLong_CheckExact(keys[d]) ? PyLong_AsLongLongAndOverflow(keys[d], &overflow) : 0;
+        if (overflow || position < -source->shape[d] || position >= source->shape[d])
+            return false;
+        total += (position + (position < 0 ? source->shape[d] : 0)) * source->strides[d];
+    }
+    *shift = total;
+    return true;
+}
+
 int bz_resolve_index(bz_array *source, PyObject *key, bz_index *index)
 {
     index->source = source;
     index->shift = index->ndim = index->selector_count = index->place = 0;
-    index->copies = index->distinct = false;
+    index->copies = index->distinct = index->from_front = false;
     const bool many = PyTuple_Check(key);
     const Py_ssize_t count = many ? PyTuple_GET_SIZE(key) : 1;
+    index->is_element = count == source->ndim &&
+                        is_plain_element(source, many ? PySequence_Fast_ITEMS(key) : &key, count, &index->shift);
+    if (index->is_element)
+        return 0;
     item items[2 * BZ_MAXDIMS + 1];
     if (count >= BZ_LENGTH(items))
         return BZ_FAIL(PyExc_IndexError, "too many indices for array");

@@ -83,7 +83,8 @@ static int resolve(PyObject *a, PyObject *key, PyObject *trusted, bz_index *inde
 static PyObject *get_unchecked(PyObject *const *args)
 {
     bz_index index;
-    bz_array *result = resolve(args[0], args[1], Py_True, &index) < 0 ? NULL : bz_index_get(&index);
+    const bool failed = resolve(args[0], args[1], Py_True, &index) < 0 || bz_parse_flag(args[2], &index.from_front) < 0;
+    bz_array *result = failed ? NULL : bz_index_get(&index);
     bz_index_clear(&index);
     return (PyObject *)result;
 }
@@ -133,7 +134,8 @@ static const bz_function_def functions[] = {
      "int64 elements start + sum(index * steps), which take no memory inside a formula."},
     {"check_positions(indices, length, axis=0)", check_positions,
      "Raises IndexError unless all the integers fit an axis."},
-    {"get_unchecked(a, key)", get_unchecked, "a[key] for index arrays known to be in range, which saves a wait."},
+    {"get_unchecked(a, key, from_front=False)", get_unchecked,
+     "a[key] for index arrays known to be in range, which saves a wait. `from_front` vouches that none is negative."},
     {"scatter(a, key, values, ufunc=None, *, in_range=False, distinct=False)", scatter,
      "a[key] = values, or with a ufunc a[key] = ufunc(a[key], values) for each index in any order.\n\n"
      "`in_range` and `distinct` vouch for the index arrays, and save a wait and a pass."},

@@ -151,6 +151,33 @@ static PyObject *broadcast_to(PyObject *const *args)
     return (PyObject *)view;
 }
 
+static PyObject *broadcast_together(PyObject *const *args)
+{
+    const int count = (int)PyTuple_GET_SIZE(args[0]);
+    bz_device *device = bz_device_among(count, PySequence_Fast_ITEMS(args[0]));
+    BZ_AUTO PyObject *views = device == NULL ? NULL : PyList_New(count);
+    bz_shape shape = {.ndim = 0};
+    for (int i = 0; i < count && views != NULL; i++) {
+        PyObject *given = PyTuple_GET_ITEM(args[0], i);
+        bz_array *a = bz_is_array(given) ? bz_as_viewable(given) : bz_convert(given, device, BZ_NO_DTYPE);
+        if (a == NULL)
+            return NULL;
+        PyList_SET_ITEM(views, i, (PyObject *)a);
+        if (!bz_broadcast_with(&shape, a->ndim, a->shape))
+            return BZ_RAISE(PyExc_ValueError, "shape mismatch: argument %d cannot be broadcast with those before it",
+                            i);
+    }
+    for (int i = 0; i < count && views != NULL; i++) {
+        bz_array *a = (bz_array *)PyList_GET_ITEM(views, i);
+        if (bz_has_shape(a, shape.ndim, shape.dims) && !bz_is_subclassed((PyObject *)a))
+            continue;
+        bz_array *view = bz_broadcast_to(a, shape.ndim, shape.dims);
+        if (view == NULL || PyList_SetItem(views, i, (PyObject *)view) < 0)
+            return NULL;
+    }
+    return views == NULL ? NULL : PyList_AsTuple(views);
+}
+
 /* Steals `view`. Kernels fault on elements outside the buffer, or out of line. */
 static PyObject *checked_view(bz_array *view, PyObject *misalignment_error)
 {
@@ -246,6 +273,7 @@ static const bz_function_def functions[] = {
     {"swapaxes(a, axis1, axis2)", swapaxes, "A view with two axes exchanged."},
     {"squeeze(a, axis=None)", squeeze, "A view without axes of length one."},
     {"broadcast_to(array, shape, subok=False)", broadcast_to, "A read-only view that repeats `array` to fill `shape`."},
+    {"broadcast_together(*arrays)", broadcast_together, "Views of the arrays in the shape that they broadcast to."},
     {"strided_view(a, shape, strides, shift=0)", strided_view,
      "A view with any strides, from `shift` bytes after the first element, within the memory that `a` is in."},
     {"recast(a, cls, parent)", recast, "A view of `a` in the class `cls`, whose __array_finalize__ sees `parent`."},

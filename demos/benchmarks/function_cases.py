@@ -253,13 +253,12 @@ LOOP = """
 # These compute nothing on a device: transfers, files, text, settings, and questions about an array.
 NOT_TIMED = """
     free_cached_memory limit_memory memory_info
-    asnumpy explain show_config synchronize load loadtxt genfromtxt save savetxt savez savez_compressed
-    empty_pinned free_cached_memory limit_memory memory_info profile
+    show_config load loadtxt genfromtxt save savetxt savez savez_compressed
     frombuffer fromfile fromiter fromregex fromstring array2string array_repr array_str
     format_float_positional format_float_scientific base_repr binary_repr
     errstate geterr seterr geterrcall seterrcall broadcast_shapes can_cast common_type einsum_path iscomplexobj
     isfortran isrealobj isscalar may_share_memory min_scalar_type mintypecode ndim result_type shape shares_memory
-    size random.default_rng random.device_rng random.seed random.get_state random.set_state
+    size random.default_rng random.seed random.get_state random.set_state
     random.get_bit_generator random.set_bit_generator
 """.split()
 

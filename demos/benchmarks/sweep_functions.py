@@ -2,8 +2,8 @@
 
 A time is the median wall clock, in microseconds, of one call followed by a wait for the device.
 First, worker processes share out the calls: they fill the libraries' kernel caches, and compare braze's results
-with NumPy's. NumPy's times on large inputs come from there: one call, on one core, beside the other workers.
-Then one process takes all the other times. The exit status is 1 if a function has no entry in
+with NumPy's, if NumPy is among the libraries. Its times on large inputs come from there: one call, on one core,
+beside the other workers. Then one process takes all the other times. The exit status is 1 if a function has no entry in
 function_cases.py, or if braze raises, falls back or differs from NumPy.
 """
 
@@ -40,7 +40,7 @@ library = functools.cache(open_library)
 
 
 def unlisted() -> list[str]:
-    """braze's own functions that no entry times, under any of their names, or excuses."""
+    """braze's versions of NumPy's functions that no entry times, under any of their names, or excuses."""
     names: dict[int, list[str]] = {}
     for prefix, module, original in [
         ("", braze, numpy),
@@ -51,7 +51,7 @@ def unlisted() -> list[str]:
         for name in module.__all__:
             value = getattr(module, name)
             is_function = callable(value) and not inspect.isclass(value) and not isinstance(value, StandIn)
-            if is_function and value is not getattr(original, name, None):
+            if is_function and value is not getattr(original, name, value):
                 names.setdefault(id(value), []).append(prefix + name)
     return [aliases[0] for aliases in names.values() if {*CASES, *NOT_TIMED}.isdisjoint(aliases)]
 
@@ -159,7 +159,7 @@ def warm_up_all(chosen: list[Case], libraries: list[str], workers: int, deadline
     """The tasks go by urgency, since time may run out. CuPy's kernels do not depend on the size."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     passes = [("small", "cupy"), ("small", "braze"), ("large", "braze")]
-    passes = [(size, name) for size, name in passes if name in libraries] + [(size, "numpy") for size in SIZES]
+    passes = [(size, name) for size, name in [*passes, ("small", "numpy"), ("large", "numpy")] if name in libraries]
     tasks = [(case.name, size, name) for size, name in passes for case in chosen]
     rows: dict[str, Row] = {}
     with multiprocessing.get_context("spawn").Pool(workers, quieten) as pool:

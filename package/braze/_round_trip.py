@@ -14,6 +14,11 @@ def fits_a_device(dtype: numpy.dtype) -> bool:
     return dtype.char in "?bhilqBHILQefdFD" and dtype.isnative
 
 
+def host_ufunc(ufunc: Any) -> numpy.ufunc:
+    """The ufunc of NumPy's, or of SciPy's, that one of braze's is made from."""
+    return ufunc.resolve_dtypes.__self__
+
+
 def map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
     """A container in which nothing is converted stays the same object, so that a callee can still change it."""
     kind = type(value)
@@ -58,7 +63,7 @@ class RoundTrip:
 
     def _download(self, value: Any) -> Any:
         if isinstance(value, _core.ufunc):
-            return getattr(numpy, value.__name__)
+            return host_ufunc(value)
         if isinstance(value, numpy.ndarray):
             self._sources[id(value)] = value
         if not isinstance(value, _core.array_base):

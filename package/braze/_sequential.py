@@ -6,6 +6,7 @@ import numpy
 
 from braze import _core
 from braze._core import as_array, ndarray, ufuncs
+from braze._round_trip import host_ufunc
 from braze._routines.arrays.arguments import beside, deliver, on_host, positions, with_length, writable
 
 # A step costs the device about what this many elements cost NumPy. Short loops stay on the device regardless.
@@ -29,7 +30,7 @@ def rehearse(ufunc: Any, method: str, a: ndarray, *args: Any, out: Any, dtype: A
     if dtype is None and out is not None:
         miniature = miniature.astype(numpy.promote_types(a.dtype, writable(method, out).dtype))
     with numpy.errstate(all="ignore"):
-        return getattr(getattr(numpy, ufunc.__name__), method)(miniature, *args, dtype=dtype, **options).dtype
+        return getattr(host_ufunc(ufunc), method)(miniature, *args, dtype=dtype, **options).dtype
 
 
 def sole_output(out: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable, Collection
 from types import ModuleType
 from typing import Any
@@ -36,10 +37,16 @@ def _counterpart(function: Any) -> Callable[..., Any]:
 
 @functools.cache
 def _ufunc_counterpart(ufunc: numpy.ufunc, method: str) -> Callable[..., Any] | None:
-    """None for a ufunc that is neither NumPy's nor, from a subclass's `super()`, braze's."""
-    if isinstance(ufunc, numpy.ufunc) and getattr(numpy, ufunc.__name__, None) is not ufunc:
-        return None
-    own = getattr(braze, ufunc.__name__) if isinstance(ufunc, numpy.ufunc) else ufunc
+    """None for a ufunc that braze has nothing in place of. A subclass's `super()` passes braze's own."""
+    own: Any = ufunc
+    if isinstance(ufunc, numpy.ufunc):
+        name = ufunc.__name__
+        if getattr(numpy, name, None) is ufunc:
+            own = getattr(braze, name)
+        elif getattr(sys.modules.get("scipy.special"), name, None) is ufunc:
+            own = vars(braze.special).get(name)
+        else:
+            return None
     return own if method == "__call__" else getattr(own, method, None)
 
 

@@ -19,6 +19,7 @@ Sampler = Callable[..., Array | None]
 SAMPLERS: dict[str, Sampler] = {}
 
 PLAIN_TYPES = frozenset([int, float, numpy.int64, numpy.float64, type(None)])
+_PYTHON_NUMBERS = frozenset([int, float])
 _NUMBERS = (int, float, numpy.integer, numpy.floating)
 
 
@@ -77,9 +78,28 @@ def _distribution(valid: Any = None, options: tuple[str, ...] = ("size",)) -> Ca
         defaults = {name: p.default for name, p in list(inspect.signature(formula).parameters.items())[1:]}
         names = (*defaults, *options)
 
+        fallbacks = tuple(defaults.values())
+
+        def usual(host: Host, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Array | None:
+            """Plain numbers and a size, with none of the general route's cost."""
+            *values, size = (*args, kwargs.get("size")) if kwargs else args
+            values += fallbacks[len(values) :]
+            if (
+                len(kwargs) > 1
+                or type(size) not in (int, tuple)
+                or size == ()
+                or not _PYTHON_NUMBERS.issuperset(map(type, values))
+            ):
+                return None
+            values = [*map(float, values)]
+            return formula(Draw(host, size), *values) if valid is None or valid(*values) else None
+
         def sampler(host: Host, *args: Any, **kwargs: Any) -> Array | None:
             if not kwargs and len(args) <= len(defaults) and PLAIN_TYPES.issuperset(map(type, args)):
                 return None
+            ends_with_size = len(args) <= len(defaults) if kwargs else len(args) == len(defaults) + 1
+            if ends_with_size and (result := usual(host, args, kwargs)) is not None:
+                return result
             given = dict(zip(names, args, strict=False), **kwargs)
             if len(given) != len(args) + len(kwargs):
                 return None

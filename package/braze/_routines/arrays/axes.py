@@ -3,7 +3,6 @@
 import operator
 from typing import Any
 
-import numpy
 from numpy.exceptions import AxisError
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
@@ -97,16 +96,7 @@ def matrix_transpose(x: Any, /) -> ndarray:
 @routine
 def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ndarray, ...]:
     """Views of the arguments in the shape that they broadcast to."""
-    arrays = as_arrays(args)
-    shapes = {a.shape for a in arrays}
-    if len(shapes) < 2:
-        return tuple(arrays)
-    shape = numpy.broadcast_shapes(*shapes)
-    views = tuple(a if a.shape == shape else _core.broadcast_to(a, shape) for a in arrays)
-    for a, view in zip(arrays, views, strict=True):
-        if a._writeable:
-            view._writeable = True
-    return views
+    return _core.broadcast_together(*args)
 
 
 @routine

@@ -40,8 +40,7 @@ def _along_line(x: Any, x0: Any, x1: Any, y0: Any, y1: Any) -> Any:
 def _interpolated(x: ndarray, xp: ndarray, fp: ndarray) -> ndarray:
     """Right only from the first point up to, but not including, the last."""
     start = _core.searchsorted(xp[1:-1], x, "right")
-    x0, x1 = get_unchecked(xp, start), get_unchecked(xp[1:], start)
-    y0, y1 = get_unchecked(fp, start), get_unchecked(fp[1:], start)
+    x0, x1, y0, y1 = [get_unchecked(table, start, True) for table in (xp, xp[1:], fp, fp[1:])]
     if fp.dtype.kind != "c":
         return _along_line(x, x0, x1, y0, y1)
     y = _core.empty_like(x, fp.dtype)
