@@ -117,7 +117,8 @@ int bz_cuda_tridiagonal_eigh(const bz_problem *problem)
     const size_t row_bytes = sizeof(bz_pole) + sizeof(bz_rotation) + sizeof(f64) + 2 * sizeof(int);
     const bool has_vectors = problem->right != NULL;
     BZ_AUTO_BUFFER bz_buffer *lists = bz_buffer_allocated(device, rows * row_bytes);
-    BZ_AUTO_BUFFER bz_buffer *bases = lists == NULL ? NULL : bz_buffer_allocated(device, squares * sizeof(f64));
+    /* The products also pass over the rows of padding, which nothing writes. */
+    BZ_AUTO_BUFFER bz_buffer *bases = lists == NULL ? NULL : bz_cuda_zeros(device, squares * sizeof(f64));
     if (bases == NULL)
         return -1;
     bz_merge_arguments args = {.count = count,
