@@ -2,6 +2,7 @@
 #include "cuda/lapack.h"
 
 #include "core/errors.h"
+#include "core/ledger.h"
 #include "cuda/cusolver.h"
 #include "cuda/products.h"
 
@@ -193,6 +194,9 @@ int *bz_cuda_new_findings(bz_device *device) { return memset(device->mailbox->da
 
 int bz_cuda_await_findings(bz_device *device, int status)
 {
+    BZ_STOPWATCH(watch);
+    if (status >= 0)
+        status = bz_start_stopwatch(&watch, BZ_WAITS);
     if (bz_cuda_wait(device) < 0 || status < 0)
         return -1;
     const int *found = (const int *)device->mailbox->data;

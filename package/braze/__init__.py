@@ -21,6 +21,10 @@ __version__ = "0.1.0"
 __array_api_version__ = _API_VERSIONS[-1]
 
 if _TYPE_CHECKING:  # these load on first use
+    from braze import cublas as cublas
+    from braze import cudart as cudart
+    from braze import cufft as cufft
+    from braze import cusolver as cusolver
     from braze import custom as custom
     from braze import fft as fft
     from braze import integrate as integrate
