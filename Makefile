@@ -19,6 +19,8 @@ C_SOURCES := $(shell find csrc -name '*.c' | sort)
 BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc kernels)
 FORMATTED := $(shell find csrc kernels tests -name '*.[ch]' -o -name '*.cuh' | sort)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+# These spend their time in compilers and other libraries, which the sanitizers would only slow down.
+UNSANITIZED := array_api custom_errors dask demos kernels_compile mot_dialect notebooks
 
 # Each LLVM release formats and warns a little differently, so one is named.
 LLVM := 14
@@ -81,7 +83,7 @@ sanitize: install
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" PYTHONMALLOC=malloc \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:protect_shadow_gap=0:malloc_context_size=0:abort_on_error=1 \
 		UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONPATH="$(abspath build/sanitize/package)" \
-		$(PYTHON) -m pytest --no-pool --capture=sys $(ARGS)
+		$(PYTHON) -m pytest --no-pool --capture=sys $(UNSANITIZED:%=--ignore=tests/test_%.py) $(ARGS)
 
 build/sanitize/_core.so: $(C_SOURCES:%.c=build/sanitize/%.o)
 	@$(CC) $(SANITIZERS) -shared $^ -ldl -lm -lpthread -o $@

@@ -29,7 +29,12 @@ CALLS = families.CALLS | {f"refused {name}": failing(*refusal) for name, refusal
 SHARED = [None, True, False, NotImplemented, ..., braze.ndarray, braze.scalar, *map(numpy.dtype, DTYPES)]
 
 
+# Python's cache of attributes keeps thousands of the strings that it was asked for.
+clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+
+
 def footprint(a):
+    clear_caches()
     gc.collect()
     counts = {f"references to {item!r}": sys.getrefcount(item) for item in [*SHARED, a.device]}
     return counts | {"references to the operand": sys.getrefcount(a), "device bytes": braze.memory_info().used}

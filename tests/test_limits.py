@@ -85,6 +85,7 @@ def test_ten_times_the_job_costs_ten_times_as_much(job):
             nonlocal calls
             calls += 1
 
+        braze.synchronize()
         before = _core.statistics(reset_peak=True)
         tracemalloc.start()
         sys.setprofile(count_call)
