@@ -98,6 +98,6 @@ def test_ten_times_the_job_costs_ten_times_as_much(job):
         after = _core.statistics()
         return calls, host_bytes, after["kernels"] - before["kernels"], after["peak_bytes"] - before["used_bytes"]
 
-    job(2500)
-    for small, large in zip(costs(2500), costs(25_000), strict=True):
+    job(6000)
+    for small, large in zip(costs(6000), costs(60_000), strict=True):
         assert large <= 20 * small + 100

@@ -1,7 +1,7 @@
 /* cast.c: astype on host memory. */
-#include <math.h>
-
 #include "core/dtype.h"
+
+#include <math.h>
 
 #include "shared/types.h"
 

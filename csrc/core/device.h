@@ -1,9 +1,9 @@
 /* device.h: a device, and the table through which everything above reaches it. */
 #pragma once
 
-#include <pthread.h>
-
 #include "core/pool.h"
+
+#include <pthread.h>
 
 typedef struct bz_device bz_device;
 struct bz_buffer;

@@ -1,9 +1,9 @@
 /* transfer.c: copies between host and GPU. The driver moves pageable memory on one thread, so large
  * copies go through pinned chunks on many, which also share the page faults of a fresh NumPy array. */
-#include <stdatomic.h>
-
 #include "core/threads.h"
 #include "cuda/device.h"
+
+#include <stdatomic.h>
 
 enum { CHUNK = 2 << 20, MAX_STAGES = 16, STAGED_BYTES = 4 << 20, BRIEF_BYTES = 64 << 10 };
 

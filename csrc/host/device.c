@@ -1,9 +1,9 @@
 /* device.c: memory on the CPU, and the table of its routines. */
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "core/threads.h"
 #include "host/host.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20, COPY_CHUNK = 4 << 20 };
 

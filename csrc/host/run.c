@@ -1,10 +1,10 @@
 /* run.c: cuts a kernel into tasks of strips, and shares them among threads. */
-#include <stdatomic.h>
-
 #include "core/errors.h"
 #include "core/threads.h"
 #include "host/host.h"
 #include "host/strip.h"
+
+#include <stdatomic.h>
 
 enum {
     STRIP = 1024,

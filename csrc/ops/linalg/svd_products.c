@@ -4,9 +4,9 @@
  * matrix of B shows exactly what is left, whatever the columns' lengths. Pairs of columns that need only a slight
  * rotation all get it at once, in one product. The others lie among the shortest columns, which are given to the
  * eigensolver again, by themselves and so at their own scale. In the end B = U R, and R is diagonal to rounding. */
-#include <float.h>
-
 #include "ops/linalg/products.h"
+
+#include <float.h>
 
 enum { MAX_ROUNDS = 16 };
 /* A column whose squared length is below this share of the longest one's decides the numerical rank. */

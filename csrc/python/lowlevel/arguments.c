@@ -1,10 +1,10 @@
 /* arguments.c: from a call's Python arguments to C's. This may run any Python code, so no lock is held. */
-#include <strings.h>
-
 #include "core/errors.h"
 #include "cuda/cufft.h"
 #include "python/exchange.h"
 #include "python/lowlevel/routine.h"
+
+#include <strings.h>
 
 typedef struct {
     const char *spelling;
