@@ -1,6 +1,7 @@
 """Loops that branch on single elements: the host follows their values, and must never be out of date."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
@@ -96,6 +97,22 @@ def test_random_loops(seed):
 
     length = [5, 300, 20_000][seed % 3]
     check(program, sample(length, "int64"), sample(length, "int64", 1))
+
+
+@pytest.mark.emulated
+def test_threads_that_share_an_array_lose_no_store(device):
+    a = braze.zeros((4, 150), int)
+
+    def fill(row):
+        with device:
+            for k in range(1500):
+                a[row, k % 150] += 1
+                if k % 97 == 0:
+                    assert a[row].sum() == k + 1
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(fill, range(4)))
+    assert (a.get() == 10).all()
 
 
 def test_a_product_keeps_its_factors_from_before_a_store():

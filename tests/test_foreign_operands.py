@@ -74,6 +74,7 @@ def test_a_memory_map_is_an_ordinary_operand(tmp_path):
     2.3+ b**2, np.isnan(np.array([-np.inf], "f2") ** 0.5)
     np.full(2, 300.5, "i2"), np.full(2, numpy.int64(300), "u1"), np.full_like(n, np.nan).dtype.name
     np.transpose(v[0]), np.meshgrid(v, w, copy=False)[0].flags.writeable
+    n[0, 0], u[0, 0] = m.sum() * 9, i.sum() * 100; n
     v = v[:4]; v @= np.eye(4)[::-1]; v
     type("Holder", (), {"make": np.zeros, "count": np.arange})().make(2)
     holder = type("Holder", (), {"count": np.arange, "op": np.matmul})(); holder.op(holder.count(3), holder.count(3))
@@ -93,6 +94,8 @@ def test_conventions(line):
     __import__("operator").concat(v, w)
     np.array([1], copy=numpy._CopyMode.NEVER)
     np.sqrt(2**70)
+    n[0, 0] = odd[0, 0]; n
+    n[0, 0] = i.sum() * 10**6; n
 """)
 def test_refusals(line):
     check_line_raises(line)

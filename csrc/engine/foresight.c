@@ -179,7 +179,7 @@ static int open_window(bz_array *element, bool downloads)
     bz_buffer *buffer = element->buffer;
     bz_knowledge *known = &buffer->known;
     const int64_t hits = known->window == NULL ? 0 : known->window->hits, all = (int64_t)buffer->nbytes;
-    const bool wasted = known->window != NULL && hits < 2 * PICKS_BEFORE_WINDOW;
+    const bool wasted = known->window != NULL && hits / 2 < PICKS_BEFORE_WINDOW;
     const int64_t length = bz_min(bz_clamp(hits * BYTES_PER_USE, LEAST_BYTES, MOST_BYTES), all);
     const int64_t start = bz_clamp((element->offset - length / 2) & ~(int64_t)15, 0, all - length);
     known->reluctance = wasted ? (int)bz_min(known->reluctance + 1, MOST_RELUCTANCE) : 0;

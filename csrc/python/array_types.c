@@ -47,6 +47,13 @@ static PyObject *get_item(PyObject *self, PyObject *key)
     return result != NULL && index.is_element ? bz_result(result) : bz_in_class_of(self, result);
 }
 
+/* NumPy refuses to store a scalar that is NaN, or out of range, in a signed integer. */
+static bool may_not_fit(PyObject *value, bz_dtype dtype)
+{
+    return bz_kind(dtype) == 'i' && bz_is_scalar(value) &&
+           !bz_can_cast(((bz_array *)value)->dtype, dtype, NPY_SAFE_CASTING);
+}
+
 static int set_item(PyObject *self, PyObject *key, PyObject *value)
 {
     if (value == NULL)
@@ -54,6 +61,9 @@ static int set_item(PyObject *self, PyObject *key, PyObject *value)
     bz_index index;
     BZ_OPERANDS(operands);
     int status = bz_resolve_index((bz_array *)self, key, &index);
+    BZ_AUTO PyObject *checked = NULL;
+    if (status == 0 && index.is_element && may_not_fit(value, ((bz_array *)self)->dtype))
+        status = (value = checked = bz_host_scalar((bz_array *)value)) == NULL ? -1 : 0;
     if (status == 0)
         status = bz_read_value_for(&operands, value, (bz_array *)self);
     if (status == 0)

@@ -82,6 +82,7 @@ def _distribution(valid: Any = None, options: tuple[str, ...] = ("size",)) -> Ca
 
         def usual(host: Host, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Array | None:
             """Plain numbers and a size, with none of the general route's cost."""
+            values: list[Any]
             *values, size = (*args, kwargs.get("size")) if kwargs else args
             values += fallbacks[len(values) :]
             if (

@@ -41,7 +41,7 @@ def _pairs(given: Any, ndim: int) -> _Pairs:
 def _lengths(name: str, given: Any, ndim: int) -> _Pairs:
     pairs = [(round(before), round(after)) for before, after in _pairs(on_host(given), ndim)]
     if any(min(pair) < 0 for pair in pairs):
-        raise ValueError(f"pad: {name} can't contain negative values, got {given}")
+        raise ValueError(f"pad: {name} is {given}, but an index can't contain negative values")
     return pairs
 
 
