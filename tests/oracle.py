@@ -1,5 +1,6 @@
 """Sample data, and comparison with NumPy."""
 
+import importlib.metadata
 import warnings
 
 import numpy
@@ -11,6 +12,12 @@ INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uin
 REALS = ["float16", "float32", "float64"]
 COMPLEXES = ["complex64", "complex128"]
 DTYPES = ["bool", *INTEGERS, *REALS, *COMPLEXES]
+
+
+def needs(package, version, because):
+    """Skips the rest of a test for which older releases of NumPy or SciPy are no oracle."""
+    if numpy.lib.NumpyVersion(importlib.metadata.version(package)) < version:
+        pytest.skip(f"before {version}, {package} may {because}")
 
 
 def sample(shape, dtype="float64", seed=0):
@@ -62,7 +69,7 @@ def check(program, *inputs, ulps=0, scale=None):
 
 def check_raises(program, *inputs):
     """`program` fails under NumPy, and under braze with the same public class. Returns braze's error."""
-    with pytest.raises(Exception) as expected:  # noqa: B017
+    with pytest.raises(Exception) as expected:
         program(numpy, *(_fresh(numpy, value) for value in inputs))
     kind = next(cls for cls in type(expected.value).__mro__ if not cls.__name__.startswith(("_", "UFunc")))
     with pytest.raises(kind) as raised:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy
 import pytest
-from oracle import assert_matches
+from oracle import assert_matches, needs
 
 import braze
 
@@ -41,6 +41,7 @@ for solver in "full", "covariance_eigh":
 
 @pytest.mark.parametrize("library", ANALYSES)
 def test_a_library_computes_on_the_device(library, device):
+    needs("scipy", "1.16.0", "ignore the array API")
     pytest.importorskip(library)
     settings = {"SCIPY_ARRAY_API": "1", "BRAZE_STRICT": "1", "BRAZE_DEVICE": str(device)}
     environment = os.environ | settings | {"PYTHONPATH": str(Path(braze.__file__).parents[1])}

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
-from oracle import DTYPES, check, sample
+from oracle import DTYPES, check, needs, sample
 
 import braze
 
@@ -167,6 +167,9 @@ CHANGES = [
 @pytest.mark.parametrize("dtype", ["int8", "uint64", "float32"])
 @pytest.mark.parametrize("change", CHANGES)
 def test_reads_see_every_change(change, dtype):
+    if "dlpack" in change:
+        needs("numpy", "2.2.5", "import memory as read-only")
+
     def program(xp, a):
         generator, seen = random.Random(0), []
         for _ in range(4):

@@ -3,7 +3,7 @@
 import numpy
 import pytest
 from numpy import s_
-from oracle import check, check_raises, sample
+from oracle import check, check_raises, needs, sample
 
 import braze
 
@@ -70,6 +70,8 @@ def test_masks_of_any_density(size, dtype):
 
 
 def test_an_array_may_index_or_fill_itself():
+    needs("numpy", "2.4.0", "miss these overlaps")
+
     def program(xp, a):
         b = a.copy()
         a[a] = a[::-1]

@@ -7,7 +7,7 @@ import numpy
 import pytest
 import scipy.linalg
 from hard_matrices import adjoint
-from oracle import assert_matches, check, check_raises, sample
+from oracle import assert_matches, check, check_raises, needs, sample
 
 import braze
 
@@ -171,6 +171,8 @@ def test_norms(dtype):
 @pytest.mark.parametrize("dtype", ["int64", "float32", "complex128"])
 @pytest.mark.parametrize("p", [None, 1, -1, 2, -2, INF, -INF, "fro", "nuc"])
 def test_cond(p, dtype):
+    if dtype.startswith("complex"):
+        needs("numpy", "2.4.0", "give complex condition numbers")
     a = sample((3, 4, 4), dtype)
     agree(lambda xp, a: (xp.linalg.cond(a, p), xp.linalg.cond(a[0], p)), a)
     a = a * numpy.array([1, 0, numpy.nan])[:, None, None]
@@ -264,6 +266,9 @@ def assert_like_scipy(program, *inputs):
 )
 @pytest.mark.parametrize("order", "CF")
 def test_solvers_with_a_factor(shape, sides, order, dtype):
+    if max(len(shape), len(sides)) > 2:
+        needs("scipy", "1.16.0", "refuse stacks of matrices")
+
     def program(la, a, general, b):
         yield la.lu_factor(general)
         for trans in 0, 1, 2:
@@ -277,6 +282,7 @@ def test_solvers_with_a_factor(shape, sides, order, dtype):
 
 
 def test_factors_of_odd_shapes():
+    needs("scipy", "1.16.0", "refuse empty matrices")
     for shape in (3, 6), (6, 3), (0, 0):
         assert_like_scipy(lambda la, a: la.lu_factor(a), sample(shape))
     for n, sides in (0, (0,)), (0, (0, 2)), (3, (3, 0)):

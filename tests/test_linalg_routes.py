@@ -5,7 +5,7 @@ import numpy
 import pytest
 import scipy.linalg
 from hard_matrices import KINDS, adjoint, assert_as_accurate, distance, hard, hermitian, skew
-from oracle import assert_matches, sample
+from oracle import assert_matches, needs, sample
 
 import braze
 from braze import _core
@@ -241,6 +241,8 @@ def test_lu_has_lapacks_pivots(route, shape, dtype):
 )
 @pytest.mark.parametrize("sides", [1, 9, 150])
 def test_triangular_solves(route, shape, dtype, sides):
+    if len(shape) > 2:
+        needs("scipy", "1.16.0", "refuse stacks of matrices")
     a, b = (
         sample(shape, dtype) / shape[-1] + 2 * numpy.eye(shape[-1], dtype=dtype),
         sample((*shape[:-1], sides), dtype, 1),

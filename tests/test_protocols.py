@@ -7,7 +7,7 @@ import pickle
 import numpy
 import pytest
 import scipy.special
-from oracle import DTYPES, assert_matches, sample
+from oracle import DTYPES, assert_matches, needs, sample
 
 import braze
 
@@ -70,6 +70,7 @@ def test_a_numpy_array_is_changed_in_place(action):
 
 
 def test_another_librarys_ufunc():
+    needs("scipy", "1.16.0", "start a reduction by xlogy from zero")
     a = braze.array(X)
     assert_matches(scipy.special.erf(a), scipy.special.erf(X), ulps=4)
     assert_matches(braze.special.xlogy.reduce(abs(a)), scipy.special.xlogy.reduce(abs(X)), ulps=16, scale=1)

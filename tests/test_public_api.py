@@ -10,6 +10,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from oracle import needs
 
 import braze
 
@@ -42,6 +43,8 @@ def test_each_kind_of_name_is_seen():
 
 @pytest.mark.parametrize("name", MODULES)
 def test_functions_have_docstrings_and_signatures(name):
+    if name == "braze":
+        needs("numpy", "2.4.0", "lack the signatures of the readers that braze wraps")
     module = MODULES[name]
     found = dict(everything(module))
     assert module.__doc__

@@ -2,7 +2,7 @@
 
 import numpy
 import pytest
-from oracle import check, check_raises, sample
+from oracle import check, check_raises, needs, sample
 
 from braze._routines.ordering.quantile_methods import INTERPOLATING, PICKING
 
@@ -42,6 +42,8 @@ def test_medians_of_little_or_nothing():
 @pytest.mark.parametrize("method", [*PICKING, *INTERPOLATING])
 @pytest.mark.parametrize("name", ["quantile", "nanquantile"])
 def test_every_method(name, method):
+    if "quantile" in name and method.endswith(("_inverted_cdf", "weibull")):
+        needs("numpy", "2.4.0", "give integers where q is one")
     for values in with_gaps(), sample((3, 9), "int16"), sample((2, 1)):
         for q in FRACTIONS, numpy.array(FRACTIONS).reshape(2, 4), *FRACTIONS:
             check(lambda xp, a, q: getattr(xp, name)(a, q, -1, method=method), values, q, ulps=2, scale=1)
@@ -87,6 +89,8 @@ def test_long_rows_are_not_sorted_but_give_the_same(dtype):
 
 @pytest.mark.parametrize("dtype", ["bool", "uint16", "int32", "uint64", "float16", "float32", "float64"])
 def test_selection_of_each_type(dtype):
+    if dtype == "float16":
+        needs("numpy", "2.4.0", "compute the place in float16")
     values = sample((2, 2, 70_000), dtype)
     check(
         lambda xp, a: (xp.median(a), xp.nanmedian(a, -1), xp.quantile(a, [[0.2], [1]], (0, 2), method="higher")), values
@@ -98,6 +102,7 @@ def test_selection_of_each_type(dtype):
 
 
 def test_elements_without_weight_are_never_picked():
+    needs("numpy", "2.4.0", "pick them")
     check(lambda xp: xp.quantile([1, 2, 3, 4], [0, 0.5, 1], method="inverted_cdf", weights=[0, 1, 1, 0]))
 
 

@@ -5,7 +5,7 @@ import pickle
 import numpy
 import pytest
 import scipy.special
-from oracle import assert_matches, sample
+from oracle import assert_matches, needs, sample
 
 import braze
 from braze import special
@@ -190,6 +190,7 @@ def test_normalising(name, axis, dtype, device):
     ids=str,
 )
 def test_logsumexp_edges(a, options):
+    needs("scipy", "1.16.0", "lose small terms and refuse empty arrays")
     with numpy.errstate(all="ignore"):
         want = scipy.special.logsumexp(a, **options)
     assert_matches(special.logsumexp(a, **options), want, ulps=8)
