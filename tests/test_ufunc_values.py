@@ -127,6 +127,7 @@ def test_casts(source):
     check(program, values, small)
 
 
+@pytest.mark.gpu  # elsewhere these are the functions of NumPy and the C library, which are not always exact
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_results_that_are_whole_numbers_are_exact(dtype):
     bases, exponents = numpy.meshgrid(numpy.arange(-12, 13, dtype=dtype), numpy.arange(7, dtype=dtype))
