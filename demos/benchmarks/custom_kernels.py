@@ -44,12 +44,19 @@ extern "C" __global__ void smooth(const float *a, float *out, int n)
 }"""
 
 
+def chain(function: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
+    for _ in range(10):
+        x = function(x, y)
+    return x
+
+
 def braze_cases(n: int) -> Iterator[Case]:
     x, y, side = braze.linspace(0, 1, n, dtype="float32"), braze.ones(n, "float32"), math.isqrt(n)
     square, blocks = x[: side * side].reshape(side, side), -(-n // 256)
     larger, plus, log_sum = custom.ufunc(LARGER), custom.ufunc(PLUS), custom.ufunc(LOG_SUM)
     smooth, cross = custom.stencil(SMOOTH, 2), custom.stencil(CROSS, (2, 2))
     yield "ufunc", lambda: larger(x, y), lambda: braze.maximum(x, y)
+    yield "ten in a chain", lambda: chain(larger, x, y), lambda: chain(braze.maximum, x, y)
     yield "reduce", lambda: plus.reduce(x), x.sum
     yield "map and reduce", lambda: plus.reduce(x * y), lambda: (x * y).sum()
     yield "reduce rows", lambda: plus.reduce(square, 1), lambda: square.sum(1)
@@ -79,6 +86,7 @@ def cupy_cases(n: int) -> dict[str, Work]:
     raw, smooth = cupy.RawKernel(RAW, "axpy"), cupy.RawKernel(RAW_SMOOTH, "smooth")
     return {
         "ufunc": lambda: larger(x, y),
+        "ten in a chain": lambda: chain(larger, x, y),
         "reduce": lambda: total(x),
         "map and reduce": lambda: dot(x, y),
         "reduce rows": lambda: total(square, axis=1),
