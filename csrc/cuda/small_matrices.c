@@ -161,9 +161,9 @@ static void *kernel_for(bz_small_job job, const bz_array *a, const plan *made)
     const bool fixed = made->lanes * made->groups == 1 && bz_stack_size(a) >= BLOCK;
     return bz_cuda_kernel(bz_device_of(a), "factor",
                           "#define STORED %s\n#define JOB small_%s\n#define FIXED_ROWS %d\n#define FIXED_WIDTH %d\n"
-                          "#define IN_SCRATCH %d\n#include \"cuda/linalg/factor.cuh\"\n",
+                          "#define IN_SCRATCH %d\n#define IN_REGISTERS %d\n#include \"cuda/linalg/factor.cuh\"\n",
                           stored, team_jobs[job], fixed ? (int)bz_rows(a) : 0, fixed ? made->width : 0,
-                          made->in_scratch);
+                          made->in_scratch, fixed && job != BZ_SMALL_QR);
 }
 
 static bz_small_stack strided(const bz_array *a)

@@ -12,7 +12,7 @@ inline int pivot_row(const Team &w, int k)
     const auto better = [](Candidate a, Candidate b) {
         return b.size > a.size || (b.size == a.size && b.row < a.row) ? b : a;
     };
-    for (int i = k + w.lane; i < w.rows; i += w.lanes) {
+    team_for (int i = k + w.lane; i < w.rows; i += w.lanes) {
         const f64 size = size_of(w(i, k));
         best = better(best, {size == size ? size : infinity<f64>(), i});
     }
@@ -23,22 +23,23 @@ inline int pivot_row(const Team &w, int k)
 inline bool triangulate(const Team &w, bool negate_exchanged)
 {
     bool regular = true;
-    for (int k = 0; k < w.rows; k++) {
-        const int row = pivot_row(w, k);
+    team_for (int k = 0; k < w.rows; k++) {
+        const int best = pivot_row(w, k), row = w.reach(k, best);
         const Number pivot = w(row, k), displaced = w(k, k);
         const bool is_zero = size_of(pivot) == 0;
         const Divisor divisor(pivot);
         regular &= !is_zero;
         w.wait();
-        for (int j = k + 1 + w.rank; j < w.width; j += w.size) {
+        team_for (int j = k + 1 + w.rank; j < w.width; j += w.size) {
             const Number above = w(k, j);
             w(k, j) = w(row, j);
             w(row, j) = above;
         }
-        for (int i = k + 1 + w.rank; i < w.rows && !is_zero; i += w.size)
-            w(i, k) = divisor.into(i == row ? displaced : w(i, k));
+        team_for (int i = k + 1 + w.rank; i < w.rows; i += w.size)
+            if (!is_zero)
+                w(i, k) = divisor.into(i == row ? displaced : w(i, k));
         if (w.rank == 0)
-            w(k, k) = negate_exchanged && row != k ? -pivot : pivot;
+            w(k, k) = negate_exchanged && best != k ? -pivot : pivot;
         w.eliminate(k, k + 1, w.rows, k + 1);
     }
     return regular;
@@ -61,9 +62,9 @@ inline void small_solve(const Team &w)
     });
     if (!triangulate(w, false))
         w.report(BZ_FOUND_FAILURE);
-    for (int k = n - 1; k >= 0; k--) {
+    team_for (int k = n - 1; k >= 0; k--) {
         const Divisor divisor(w(k, k));
-        for (int j = n + w.rank; j < w.width; j += w.size)
+        team_for (int j = n + w.rank; j < w.width; j += w.size)
             w(k, j) = divisor.into(w(k, j));
         w.eliminate(k, 0, k, n);
     }
@@ -83,12 +84,12 @@ inline void small_pivots(const Team &w)
 inline void small_cholesky(const Team &w)
 {
     w.load(w.rows);
-    for (int k = 0; k < w.rows; k++) {
+    team_for (int k = 0; k < w.rows; k++) {
         const f64 pivot = real_part(w(k, k)), root = sqrt(pivot);
         if (pivot <= 0)
             w.report(BZ_FOUND_FAILURE);
         w.wait();
-        for (int i = k + w.rank; i < w.rows; i += w.size) {
+        team_for (int i = k + w.rank; i < w.rows; i += w.size) {
             const Number x = i == k ? number(root) : w(i, k) / root;
             w(k, i) = conjugated(x);
             w(i, k) = x;
@@ -102,9 +103,9 @@ inline void small_cholesky(const Team &w)
 inline void small_signs(const Team &w)
 {
     w.load(w.rows);
-    for (int k = 0; k < w.rows; k++) {
+    team_for (int k = 0; k < w.rows; k++) {
         const Number pivot = w(k, k) + number(copysign(1.0, real_part(w(k, k))));
-        for (int i = k + 1 + w.rank; i < w.rows; i += w.size)
+        team_for (int i = k + 1 + w.rank; i < w.rows; i += w.size)
             w(i, k) = w(i, k) / pivot;
         w.eliminate(k, k + 1, w.rows, k + 1);
     }

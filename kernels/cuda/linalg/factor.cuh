@@ -2,4 +2,8 @@
 #include "cuda/linalg/eliminate.cuh"
 #include "cuda/linalg/householder.cuh"
 
-KERNEL(TEAM_THREADS) factor(PARAMETER(bz_small_arguments) args) { JOB(Team(args)); }
+KERNEL(TEAM_THREADS) factor(PARAMETER(bz_small_arguments) args)
+{
+    Registers held;
+    JOB(Team(args, held));
+}
