@@ -25,6 +25,7 @@ COLUMNS = ("braze", "skcuda", "cupy")
 WARM_CALLS = 9  # braze compiles a small kernel at its eighth use
 
 # name | with braze | with braze.skcuda | with CuPy, if it is not as with braze; a dash if it has none
+# A call must give back what it writes, or braze would not compute it.
 TABLE = """
 trapz | xp.trapezoid(x).item() | sk.integrate.trapz(x)
 trapz2d | xp.integrate.trapz2d(M).item() | sk.integrate.trapz2d(M) | xp.trapezoid(xp.trapezoid(M)).item()
@@ -36,9 +37,9 @@ complex_expi | xp.special.expi(z) | sk.special.expi(z) | -
 logsumexp | xp.special.logsumexp(M, 1) |
 softmax | xp.special.softmax(M, 1) |
 log_softmax | xp.special.log_softmax(M, 1) |
-fft | xp.fft.fft(z) | sk.fft.fft(z, xp.empty_like(z), xp.plan(n, "D", "D"))
-ifft2 | xp.fft.ifft2(Z) | sk.fft.ifft(Z, xp.empty_like(Z), xp.plan((m, m), "D", "D"), True)
-rfft_batch | xp.fft.rfft(M) | sk.fft.fft(M, xp.empty((m, m // 2 + 1), "D"), xp.plan(m, "d", "D", m))
+fft | xp.fft.fft(z) | sk.fft.fft(z, out := xp.empty_like(z), xp.plan(n, "D", "D")) or out
+ifft2 | xp.fft.ifft2(Z) | sk.fft.ifft(Z, out := xp.empty_like(Z), xp.plan((m, m), "D", "D"), True) or out
+rfft_batch | xp.fft.rfft(M) | sk.fft.fft(M, out := xp.empty((m, m // 2 + 1), "D"), xp.plan(m, "d", "D", m)) or out
 dot_vectors | xp.dot(x, y).item() | sk.linalg.dot(x, y)
 dot | P.T @ R | sk.linalg.dot(P, R, "T")
 dot_matvec | M @ v | sk.linalg.dot(M, v)
@@ -86,8 +87,9 @@ pinv | xp.linalg.pinv(A) | sk.linalg.pinv(A)
 qr | xp.linalg.qr(A) | sk.linalg.qr(A)
 eigh | xp.linalg.eigh(S) | sk.linalg.eig(S)
 eig | xp.linalg.eig(A[:256, :256]) | sk.linalg.eig(A[:256, :256], imag="T")
-cholesky | xp.linalg.cholesky(S) | sk.linalg.cholesky(S.copy())
-cho_solve | xp.linalg.cho_solve(xp.linalg.cho_factor(S), b) | sk.linalg.cho_solve(S.copy(), b.copy()) | \
+cholesky | xp.linalg.cholesky(S) | sk.linalg.cholesky(out := S.copy()) or out
+cho_solve | xp.linalg.cho_solve(xp.linalg.cho_factor(S), b) | \
+    sk.linalg.cho_solve(factor := S.copy(), out := b.copy()) or (factor, out) | \
     xp.linalg.solve(S, b)
 inv | xp.linalg.inv(A) | sk.linalg.inv(A)
 det | xp.linalg.det(A).item() | sk.linalg.det(A)
@@ -165,8 +167,7 @@ def warmed(name: str, bodies: list[str], size: str, fetch: Any) -> dict[str, Any
             case = Case("", name, body if " = " in body else f"return {body}")
             try:
                 call = prepare(case, size, namespace(column == "cupy"), fetch)[0]
-                is_slow = size == "large" and name.startswith("factor")
-                for _ in range(1 if column == "cupy" or is_slow else WARM_CALLS):
+                for _ in range(1 if column == "cupy" else WARM_CALLS):
                     wait_of(column)(call())
             except (AttributeError, TypeError) as error:
                 if column != "cupy":

@@ -184,4 +184,5 @@ def triu(a_gpu: Any, k: int = 0, overwrite: bool = False, handle: Any = None) ->
 def vander(a_gpu: Any, n: int | None = None, handle: Any = None) -> ndarray:
     """The powers 0 to ``n - 1`` of a vector as columns, in F order."""
     a = inexact("vander", a_gpu, 1)
-    return braze.vander(a, n, increasing=True).astype(a.dtype, "F")
+    is_first = _core.counting((len(a) if n is None else n, 1), (1, 0), device=a.device) == 0
+    return _core.where(is_first, 1, a).cumprod(0).T
