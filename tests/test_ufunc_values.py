@@ -42,6 +42,8 @@ def operands(name, signature):
         values[1] = values[1][values[1] >= 0]
     if name == "reciprocal" and "int" in signature[0]:  # NumPy casts an infinity here, which is undefined
         values[0] = values[0][values[0] != 0]
+    if name == "reciprocal" and "complex" in signature[0] and numpy.lib.NumpyVersion(numpy.__version__) < "2.6.0":
+        values[0] = values[0][values[0] != 0]  # its real part was NaN, where that of 1 / 0j is infinite
     if len(signature) == 1:
         return [
             numpy.concatenate(

@@ -33,6 +33,8 @@ COMPLEX_BINARY(complex<T>, divide)
 
 COMPLEX_UNARY(complex<T>, reciprocal)
 {
+    if (a.re == 0 && a.im == 0)
+        return {infinity<T>(), not_a_number<T>()};
     const bool wide = fabs(a.im) <= fabs(a.re);
     const T ratio = wide ? a.im / a.re : a.re / a.im, size = wide ? a.re + a.im * ratio : a.re * ratio + a.im;
     return {(wide ? 1 : ratio) / size, -(wide ? ratio : 1) / size};
