@@ -8,6 +8,9 @@ from programs import Foreign
 
 import braze
 
+LARGER = braze.custom.ufunc("T larger(T a, T b) { return a > b ? a : b; }")
+SIDES = braze.custom.stencil("T sides(const T *p) { return p[-1] + p[1]; }", radius=1)
+
 
 def operand(side):
     """A square matrix that is far from singular."""
@@ -49,6 +52,8 @@ CALLS = {
     "sorting": lambda a: (braze.sort(a, axis=0), a.ravel().argsort(kind="stable"), braze.median(a)),
     "counting": lambda a: (braze.searchsorted(braze.arange(9.0), a), braze.bincount((a > 0).ravel().astype(int))),
     "random": lambda a: braze.random.default_rng(1).random(a.shape),
+    "special": lambda a: (braze.special.logsumexp(a, axis=0), braze.integrate.simpson(a)),
+    "custom": lambda a: (LARGER(a, a.T), SIDES(a)),
     "transfer": lambda a: (braze.asarray(a.T[::2].get()), pickle.loads(pickle.dumps(a)), float(a[0, 0]) + a),
     "exchange": shared,
     "product": lambda a: (a @ a.T, braze.einsum("ij,ji->i", a, a)),

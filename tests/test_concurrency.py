@@ -2,6 +2,8 @@
 
 import contextlib
 import ctypes
+import functools
+import operator
 import os
 import signal
 import subprocess
@@ -76,6 +78,17 @@ def test_a_handler_can_read_arrays_and_the_work_goes_on(on_cpu):
                 x = x[::-1].cumsum() * 0 + (steps := steps + 1)
             braze.synchronize()
     assert (seen, x[0]) == ([0], steps)
+
+
+def test_signals_are_answered_in_the_middle_of_a_long_transfer(on_cpu):
+    host = numpy.zeros(513 << 20, "uint8")
+    pending = [functools.partial(signal.setitimer, signal.ITIMER_PROF, 0.001), functools.partial(braze.asarray, host)]
+    before = signal.signal(signal.SIGPROF, lambda *_: host.put(-1, 1))
+    try:
+        _, a = map(operator.call, pending)  # no Python runs between the two
+    finally:
+        signal.signal(signal.SIGPROF, before)
+    assert a[-1] == 1
 
 
 def test_ctrl_c_ends_a_wait_for_the_gpu(device):
