@@ -44,10 +44,11 @@ def test_a_loop_that_the_host_cannot_follow_seldom_waits():
 
 
 @pytest.mark.emulated
-def test_the_host_runs_a_loop_of_exact_steps():
+@pytest.mark.parametrize(("filled", "order"), [(0, "C"), (200, "C"), (0, "F")])
+def test_the_host_runs_a_loop_of_exact_steps(filled, order):
     def program(xp):
-        table = xp.zeros((60, 200), "int32")
-        for i in range(200):
+        table = xp.ones((60, 200), "int64", order)
+        for i in range(filled):
             table[0, i] = i
         for i, j in numpy.ndindex(59, 200):
             table[i + 1, j] = table[i, j] + table[i, j - 1] % 7
@@ -197,3 +198,7 @@ def test_the_host_gets_the_bits_that_the_device_gets(dtype):
 def test_a_number_that_a_library_overwrites():
     check(lambda xp: float(xp.linalg.inv(xp.full((1, 1), 4.0))[0, 0]))
     check(lambda xp: complex(xp.fft.fft(xp.full(1, 4j), norm="forward").reshape(())))
+
+
+def test_reading_a_number_keeps_the_bits_of_a_nan():
+    assert braze._core.host_scalar(braze.full(1, 0x7FFF, "uint16").view("float16")).view("uint16") == 0x7FFF

@@ -11,7 +11,7 @@ enum {
     MOST_RELUCTANCE = 8,
     LEAST_BYTES = 32 << 10,
     MOST_BYTES = 16 << 20,
-    BYTES_PER_USE = 64,
+    BYTES_PER_STEP = 1024, /* of transfer that one saved step is worth, with a margin */
 };
 
 static unsigned waits;
@@ -88,7 +88,7 @@ bool bz_owe(const bz_array *out, const bz_value *value)
             return false;
         const int64_t from = bz_owes(known) ? bz_min(window->owed_from, place) : place;
         const int64_t to = bz_owes(known) ? bz_max(window->owed_to, end) : end;
-        if (to - from > LEAST_BYTES + window->streak * BYTES_PER_USE)
+        if (to - from > LEAST_BYTES + window->streak * BYTES_PER_STEP)
             return false;
         window->owed_from = from;
         window->owed_to = to;
@@ -173,14 +173,17 @@ int bz_settle_windows(bz_device *device)
     return 0;
 }
 
-/* A window that was much used is followed by a wider one, and one that was not by a longer pause. */
+/* A window that paid for itself is followed by a wider one. After any other comes a longer pause, which pays instead.
+ */
 static int open_window(bz_array *element, bool downloads)
 {
     bz_buffer *buffer = element->buffer;
     bz_knowledge *known = &buffer->known;
-    const int64_t hits = known->window == NULL ? 0 : known->window->hits, all = (int64_t)buffer->nbytes;
-    const bool wasted = known->window != NULL && hits / 2 < PICKS_BEFORE_WINDOW;
-    const int64_t length = bz_min(bz_clamp(hits * BYTES_PER_USE, LEAST_BYTES, MOST_BYTES), all);
+    const bz_window *last = known->window;
+    const bool wasted = last != NULL && last->hits < bz_max(last->length, LEAST_BYTES) / BYTES_PER_STEP;
+    const int64_t missed = known->picks + known->stores, all = (int64_t)buffer->nbytes;
+    const int64_t earned = bz_max(last == NULL || wasted ? 0 : 2 * last->length, missed * BYTES_PER_STEP);
+    const int64_t length = bz_min(bz_clamp(earned, LEAST_BYTES, MOST_BYTES), all);
     const int64_t start = bz_clamp((element->offset - length / 2) & ~(int64_t)15, 0, all - length);
     known->reluctance = wasted ? (int)bz_min(known->reluctance + 1, MOST_RELUCTANCE) : 0;
     known->picks = known->stores = known->waits = 0;
@@ -223,16 +226,21 @@ int bz_notice_pick(bz_array *element)
     if (!can_have_window(element) || bz_recall(element, &value))
         return 0;
     known->waits += has_waited;
-    const bool is_due = known->waits >= WAITS_BEFORE_WINDOW || ++known->picks >= PICKS_BEFORE_WINDOW
-                                                                                     << known->reluctance;
+    known->picks++;
+    /* Between two picks of one statement is a bad time, since its result would be unknown: a store comes first. */
+    const bool is_due = known->waits >= WAITS_BEFORE_WINDOW || known->picks >= 2 * PICKS_BEFORE_WINDOW
+                                                                                   << known->reluctance;
     return is_due ? open_window(element, true) : 0;
 }
 
 int bz_notice_store(bz_array *element)
 {
     bz_knowledge *known = &element->buffer->known;
-    /* A loop that also picks elements gets a window that has them. */
-    if (!can_have_window(element) || known->picks > 0 || place_in_window(element) >= 0)
+    if (!can_have_window(element))
+        return 0;
+    if (known->picks > 0)
+        return known->picks >= PICKS_BEFORE_WINDOW << known->reluctance ? open_window(element, true) : 0;
+    if (place_in_window(element) >= 0)
         return 0;
     return ++known->stores >= STORES_BEFORE_OWING << known->reluctance ? open_window(element, false) : 0;
 }

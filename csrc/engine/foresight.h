@@ -10,7 +10,7 @@
 bool bz_recall(const bz_array *a, bz_value *value);
 /* The host has waited for the one element of `a`; `writes` is what its buffer counted before the wait. */
 void bz_remember(const bz_array *a, const bz_value *value, uint64_t writes);
-/* The user picks, or is about to store, this one element of an array. Opens a window on it if that should pay. */
+/* The user picks, or has just stored, this one element of an array. Opens a window on it if that should pay. */
 int bz_notice_pick(bz_array *element);
 int bz_notice_store(bz_array *element);
 

@@ -83,7 +83,7 @@ static int settle_operands(const bz_array *out, const bz_operation *operation)
     return 0;
 }
 
-/* Returns the number of records that the operation took. `value` is its one result, or NULL if unknown. */
+/* Returns the number of records that the operation took. `value` is what it fills one element with, or NULL. */
 static int append(bz_array *out, const bz_operation *operation, const bz_value *value)
 {
     bz_device *device = bz_device_of(out);
@@ -93,7 +93,10 @@ static int append(bz_array *out, const bz_operation *operation, const bz_value *
     if (tape->length >= tape->set_aside + bz_engine.tape_limit && bz_flush_older_part(device) < 0)
         return -1;
     bz_account *account;
-    if (bz_find_account(&account) < 0 || settle_operands(out, operation) < 0 || append_for(account, out, operation) < 0)
+    /* A known value goes into the window as well, so what that owes can follow later. */
+    const bool settles = value == NULL || out->buffer->known.owes_value;
+    if (bz_find_account(&account) < 0 || (settles && settle_operands(out, operation) < 0) ||
+        append_for(account, out, operation) < 0)
         return -1;
     if (out->size == 1 && operation->code != BZ_SCATTER)
         bz_follow_write(out, value);

@@ -135,6 +135,9 @@ int bz_read_value(bz_array *a, bz_dtype dtype, bz_value *value)
             return -1;
         bz_remember(a, &own, writes);
     }
-    bz_cast_elements(value, dtype, &own, a->dtype, 1);
+    if (dtype == a->dtype) /* a cast would change the bits of a NaN in float16 */
+        *value = own;
+    else
+        bz_cast_elements(value, dtype, &own, a->dtype, 1);
     return 0;
 }

@@ -228,9 +228,9 @@ int bz_index_set(bz_index *index, bz_input value, int loop)
         if (index->is_element && value.array != NULL && value.array->ndim > 0)
             return BZ_FAIL(PyExc_ValueError, "setting an array element with a sequence.");
         target = bz_view(index->source, index->shift, index->ndim, index->dims, index->strides);
-        if (index->is_element && target != NULL && bz_notice_store(target) < 0)
+        if (!fit(&value, target, &values) || bz_assign(target, value) < 0)
             return -1;
-        return fit(&value, target, &values) ? bz_assign(target, value) : -1;
+        return index->is_element ? bz_notice_store(target) : 0;
     }
     /* One value for everything under a mask needs no count of the mask, and so no wait. */
     if (loop != 0 || sole_mask(index) == NULL ||

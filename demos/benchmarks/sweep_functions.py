@@ -156,9 +156,9 @@ def in_worker(task: tuple[str, str, str]) -> tuple[str, Row]:
 
 
 def warm_up_all(chosen: list[Case], libraries: list[str], workers: int, deadline: float) -> dict[str, Row]:
-    """The tasks go by urgency, since time may run out. CuPy's kernels do not depend on the size."""
+    """The tasks go by urgency, since time may run out."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    passes = [("small", "cupy"), ("small", "braze"), ("large", "braze")]
+    passes = [("large", "cupy"), ("small", "cupy"), ("small", "braze"), ("large", "braze")]
     passes = [(size, name) for size, name in [*passes, ("small", "numpy"), ("large", "numpy")] if name in libraries]
     tasks = [(case.name, size, name) for size, name in passes for case in chosen]
     rows: dict[str, Row] = {}
