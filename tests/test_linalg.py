@@ -99,13 +99,13 @@ def test_dtypes_and_stacks(name, dtype):
         agree(PROGRAMS[name], operand(name, shape, dtype))
 
 
-@pytest.mark.parametrize("n", [1, 4, 140])
+@pytest.mark.parametrize("n", [1, 4, 100])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_any_layout_gives_the_same_and_is_left_unchanged(name, n):
     a = operand(name, (2, n, n)) + 2 * n**0.5 * numpy.eye(n)
     padded = braze.zeros((2, 2 * n, n + 1))
     padded[:, ::2, 1:] = a
-    views = [padded[:, ::2, 1:], braze.asarray(a[::-1, ::-1, ::-1])[::-1, ::-1, ::-1], braze.asarray(a, order="F")]
+    views = [padded[:, ::2, 1:], braze.asarray(a[::-1, ::-1, ::-1], order="F")[::-1, ::-1, ::-1]]
     want = PROGRAMS[name](numpy, a)
     for view in [*views, braze.asarray(a.mT.copy()).mT]:
         assert_close(PROGRAMS[name](braze, view), want)

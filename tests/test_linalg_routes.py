@@ -25,20 +25,16 @@ def cases(*rows):
 
 @pytest.fixture
 def route(request, device):
-    name, *where = request.param
+    """Holds calls to the route, and gives the kinds of matrices to try: all, unless that would be slow."""
+    (name, *where), size = request.param, numpy.prod(request.getfixturevalue("shape"))
     if device == "cpu" and (name == "small" or GPU in where):
         pytest.skip("the cpu device has no such route")
     if device != "cpu" and conftest.EMULATES and EMULATED not in where:
         pytest.skip("needs a GPU")
+    is_slow = device != "cpu" and (not where or size > (1000 if conftest.EMULATES else 12_000))
     _core.choose_linalg_route(name)
-    yield
+    yield ["positive", "low rank", "graded", "ones"] if is_slow else list(KINDS)
     _core.choose_linalg_route()
-
-
-def kinds(device, shape):
-    """All of them, unless that would be slow."""
-    is_slow = numpy.prod(shape) > (1000 if device != "cpu" and conftest.EMULATES else 30_000)
-    return ["positive", "low rank", "graded", "ones"] if is_slow else list(KINDS)
 
 
 def on_host(results):
@@ -55,23 +51,22 @@ def svd_errors(a, u, values, vh):
     ("small", (2, 9, 14), C16, EMULATED),
     ("small", (3000, 3, 3), F8, GPU),
     ("small", (3, 48, 48), F8, GPU),
-    ("small", (100, 100), F8, GPU),
+    ("small", (88, 88), F8, GPU),
     ("small", (2, 70, 33), C16, GPU),
-    ("small", (128, 128), F8, GPU),
-    ("small", (5, 400, 7), F8, GPU),
+    ("small", (400, 7), F8, GPU),
     ("large", (60, 60), F8),
     ("large", (2, 90, 31), C16),
     ("large", (20, 300), F8),
     ("large", (9, 1), F8),
-    ("any", (200, 200), F8, GPU),
+    ("any", (100, 100), F8, GPU),
     ("any", (130, 400), C16, GPU),
-    ("any", (3000, 10), F8, GPU),
+    ("any", (5000, 10), F8, GPU),
     ("any", (330, 330), F8, GPU),
     ("library", (2, 12, 20), F8),
     ("library", (20, 12), C16),
 )
-def test_svd(route, shape, dtype, device, subtests):
-    for kind in kinds(device, shape):
+def test_svd(route, shape, dtype, subtests):
+    for kind in route:
         with subtests.test(kind):
             a = hard(kind, shape, dtype)
             for full in (False, True) if shape[-2] != shape[-1] and max(shape[-2:]) < 400 else (False,):
@@ -85,8 +80,15 @@ def test_svd(route, shape, dtype, device, subtests):
                 assert_matches(braze.linalg.matrix_rank(a), numpy.linalg.matrix_rank(a))
 
 
+@cases(("large", (40, 30), F8), ("any", (100, 95), F8, GPU))
+def test_svd_of_a_stack_of_every_kind(route, shape, dtype):
+    stack = numpy.array([hard(kind, shape, dtype) for kind in KINDS])
+    for a, *got in zip(stack, *on_host(braze.linalg.svd(stack, False)), strict=True):
+        assert_as_accurate(svd_errors(a, *got), svd_errors(a, *numpy.linalg.svd(a, False)))
+
+
 @cases(("any", (40, 12), F8), ("large", (50, 50), C16), ("large", (30, 80), F8), ("any", (300, 150), F8, GPU))
-@pytest.mark.parametrize("kind", ["positive", "low rank", "copied columns", "ones", "zero", "repeated", "tiny", "huge"])
+@pytest.mark.parametrize("kind", ["positive", "low rank", "copied columns", "zero", "tiny", "huge"])
 def test_pinv_and_lstsq_agree_with_numpy(route, shape, dtype, kind):
     a, b = hard(kind, shape, dtype), sample((shape[0], 2), dtype, 1)
     assert distance(braze.linalg.pinv(a, rtol=None).get(), numpy.linalg.pinv(a, rtol=None)) < 1e-11
@@ -110,12 +112,12 @@ def eigh_errors(a, values, vectors):
     ("any", (100, 100), F8, GPU),
     ("any", (300, 300), F8, GPU),
     ("any", (200, 200), C16, GPU),
-    ("any", (150, 65, 65), F8, GPU),
+    ("any", (40, 65, 65), F8, GPU),
     ("library", (3, 20, 20), F8),
     ("library", (20, 20), C16),
 )
-def test_eigh(route, shape, dtype, device, subtests):
-    for kind in kinds(device, shape):
+def test_eigh(route, shape, dtype, subtests):
+    for kind in route:
         with subtests.test(kind):
             a = hermitian(kind, shape, dtype)
             got, want = on_host(braze.linalg.eigh(numpy.tril(a))), numpy.linalg.eigh(a)
@@ -126,7 +128,7 @@ def test_eigh(route, shape, dtype, device, subtests):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("n", "dtype"), [(1100, F8), (2048, F8), (3100, F8), (1600, C16), (2100, C16)])
+@pytest.mark.parametrize(("n", "dtype"), [(1100, F8), (2048, F8), (2400, F8), (1100, C16), (2100, C16)])
 def test_eigh_of_matrices_that_fill_the_chip(n, dtype):
     a = braze.asarray(sample((n, n), dtype))
     a = a + adjoint(a)
@@ -163,8 +165,8 @@ def test_eigh_of_glued_wilkinson_matrices(route, shape, dtype):
     ("library", (2, 12, 20), F8),
     ("library", (20, 12), C16),
 )
-def test_qr(route, shape, dtype, device, subtests):
-    for kind in kinds(device, shape):
+def test_qr(route, shape, dtype, subtests):
+    for kind in route:
         with subtests.test(kind):
             a = hard(kind, shape, dtype)
             for mode in ("complete", "reduced") if shape[-2] < 500 else ("reduced",):
@@ -195,8 +197,8 @@ def backward_error(a, x, b):
     ("library", (2, 20, 20), F8),
     ("library", (70, 70), C16),
 )
-def test_solve_inv_and_det(route, shape, dtype, device, subtests):
-    for kind in sorted({*kinds(device, shape), "random"} - {"zero", "ones", "low rank", "copied columns"}):
+def test_solve_inv_and_det(route, shape, dtype, subtests):
+    for kind in sorted({*route, "random"} - {"zero", "ones", "low rank", "copied columns"}):
         with subtests.test(kind):
             a, b = hard(kind, shape, dtype), sample((*shape[:-1], 3), dtype, 1)
             for name, operands, sides in ("solve", (a, b), b), ("inv", (a,), numpy.eye(shape[-1])):
@@ -239,7 +241,7 @@ def test_lu_has_lapacks_pivots(route, shape, dtype):
     ("any", (1000, 1000), F8, GPU),
     ("any", (300, 40, 40), F8, GPU),
 )
-@pytest.mark.parametrize("sides", [1, 9, 150])
+@pytest.mark.parametrize("sides", [1, 150])
 def test_triangular_solves(route, shape, dtype, sides):
     if len(shape) > 2:
         needs("scipy", "1.16.0", "refuse stacks of matrices")

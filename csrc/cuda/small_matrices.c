@@ -10,6 +10,7 @@ enum {
     LARGEST_ALONE = 128,         /* rows or columns up to which one block beats the library on a single matrix */
     LARGEST_ELIMINATION = 64,    /* rows, beyond which panels, or potrf, are quicker */
     LARGEST_EIGEN = 64,          /* rows, beyond which tridiagonal form is quicker */
+    LARGEST_SINGULAR = 88,       /* columns, beyond which products are quicker */
     LARGEST_IN_CACHE = 1 << 18,  /* elements */
     REGISTERS = 64 << 10,        /* of a multiprocessor */
     SPARE_REGISTERS = 44,        /* that a Jacobi thread needs beside its columns */
@@ -132,7 +133,7 @@ static bz_fitness make_plan(bz_small_job job, const bz_problem *problem, plan *m
         return bz_rows(problem->a) <= LARGEST_EIGEN ? BZ_FASTEST : BZ_POSSIBLE;
     /* Each part repeats the rotations, which is free only while multiprocessors are idle. */
     const bool has_idle = bz_stack_size(problem->a) * made->parts <= gpu_of(problem)->multiprocessors;
-    return made->parts <= 2 || has_idle ? BZ_FASTEST : BZ_POSSIBLE;
+    return bz_columns(problem->a) <= LARGEST_SINGULAR && (made->parts <= 2 || has_idle) ? BZ_FASTEST : BZ_POSSIBLE;
 }
 
 bz_fitness bz_cuda_small_fitness(bz_small_job job, const bz_problem *problem)
