@@ -59,6 +59,16 @@ def test_the_host_runs_a_loop_of_exact_steps(filled, order):
     assert braze._core.statistics()["kernels"] - before < 300
 
 
+def test_a_walk_down_columns_gets_a_window_that_is_wide_enough():
+    a = braze.ones((300, 300))
+
+    def walk():
+        for j, i in numpy.ndindex(40, 300):
+            a[i, j] = a[i - 1, j] + a[i, j - 1] * 0.1
+
+    assert waits_in(walk) < 20
+
+
 STEPS = [
     "a[i] = k",
     "a[i] = a[j] + 1",

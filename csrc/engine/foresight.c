@@ -173,6 +173,18 @@ int bz_settle_windows(bz_device *device)
     return 0;
 }
 
+static bool is_wasted(const bz_window *window)
+{
+    return window != NULL && window->hits < bz_max(window->length, LEAST_BYTES) / BYTES_PER_STEP;
+}
+
+/* How many steps must miss before the next window, if `least` do for a first one. */
+static int64_t pause_for(const bz_knowledge *known, int64_t least)
+{
+    return bz_max(least << known->reluctance,
+                  is_wasted(known->window) ? 2 * known->window->length / BYTES_PER_STEP : 0);
+}
+
 /* A window that paid for itself is followed by a wider one. After any other comes a longer pause, which pays instead.
  */
 static int open_window(bz_array *element, bool downloads)
@@ -180,7 +192,7 @@ static int open_window(bz_array *element, bool downloads)
     bz_buffer *buffer = element->buffer;
     bz_knowledge *known = &buffer->known;
     const bz_window *last = known->window;
-    const bool wasted = last != NULL && last->hits < bz_max(last->length, LEAST_BYTES) / BYTES_PER_STEP;
+    const bool wasted = is_wasted(last);
     const int64_t missed = known->picks + known->stores, all = (int64_t)buffer->nbytes;
     const int64_t earned = bz_max(last == NULL || wasted ? 0 : 2 * last->length, missed * BYTES_PER_STEP);
     const int64_t length = bz_min(bz_clamp(earned, LEAST_BYTES, MOST_BYTES), all);
@@ -228,8 +240,8 @@ int bz_notice_pick(bz_array *element)
     known->waits += has_waited;
     known->picks++;
     /* Between two picks of one statement is a bad time, since its result would be unknown: a store comes first. */
-    const bool is_due = known->waits >= WAITS_BEFORE_WINDOW || known->picks >= 2 * PICKS_BEFORE_WINDOW
-                                                                                   << known->reluctance;
+    const bool is_due =
+        known->waits >= WAITS_BEFORE_WINDOW || known->picks >= 2 * pause_for(known, PICKS_BEFORE_WINDOW);
     return is_due ? open_window(element, true) : 0;
 }
 
@@ -239,8 +251,8 @@ int bz_notice_store(bz_array *element)
     if (!can_have_window(element))
         return 0;
     if (known->picks > 0)
-        return known->picks >= PICKS_BEFORE_WINDOW << known->reluctance ? open_window(element, true) : 0;
+        return known->picks >= pause_for(known, PICKS_BEFORE_WINDOW) ? open_window(element, true) : 0;
     if (place_in_window(element) >= 0)
         return 0;
-    return ++known->stores >= STORES_BEFORE_OWING << known->reluctance ? open_window(element, false) : 0;
+    return ++known->stores >= pause_for(known, STORES_BEFORE_OWING) ? open_window(element, false) : 0;
 }
