@@ -12,98 +12,99 @@ enum {
     BZ_KNOWS_HALF = 8, /* float16 is not float32 rounded: CUDA has op_<name>_half */
     BZ_SECOND = 16,    /* the second output of its ufunc; the row before is the first */
     BZ_CUSTOM = 32,    /* a user's function: it has no identity, and reduces and scans in the order of its operands */
+    BZ_RARE = 64,      /* seldom used, so the interpreter is first compiled without it */
 };
 
 /* X(id, ufunc name, flags) */
-#define BZ_UFUNC_OPS(X)                               \
-    X(ADD, add, BZ_REORDERS)                          \
-    X(SUBTRACT, subtract, 0)                          \
-    X(MULTIPLY, multiply, BZ_REORDERS)                \
-    X(DIVIDE, divide, 0)                              \
-    X(FLOOR_DIVIDE, floor_divide, BZ_HEAVY)           \
-    X(REMAINDER, remainder, BZ_HEAVY)                 \
-    X(DIVMOD, divmod, BZ_HEAVY)                       \
-    X(DIVMOD_REST, divmod, BZ_HEAVY | BZ_SECOND)      \
-    X(FMOD, fmod, BZ_HEAVY)                           \
-    X(POWER, power, BZ_HEAVY)                         \
-    X(FLOAT_POWER, float_power, BZ_HEAVY)             \
-    X(NEGATIVE, negative, 0)                          \
-    X(POSITIVE, positive, 0)                          \
-    X(ABSOLUTE, absolute, 0)                          \
-    X(FABS, fabs, 0)                                  \
-    X(SIGN, sign, 0)                                  \
-    X(CONJUGATE, conjugate, 0)                        \
-    X(SQUARE, square, 0)                              \
-    X(RECIPROCAL, reciprocal, 0)                      \
-    X(SQRT, sqrt, BZ_HEAVY)                           \
-    X(CBRT, cbrt, BZ_HEAVY)                           \
-    X(EXP, exp, BZ_HEAVY)                             \
-    X(EXP2, exp2, BZ_HEAVY)                           \
-    X(EXPM1, expm1, BZ_HEAVY)                         \
-    X(LOG, log, BZ_HEAVY)                             \
-    X(LOG2, log2, BZ_HEAVY)                           \
-    X(LOG10, log10, BZ_HEAVY)                         \
-    X(LOG1P, log1p, BZ_HEAVY)                         \
-    X(LOGADDEXP, logaddexp, BZ_HEAVY | BZ_REORDERS)   \
-    X(LOGADDEXP2, logaddexp2, BZ_HEAVY | BZ_REORDERS) \
-    X(SIN, sin, BZ_HEAVY)                             \
-    X(COS, cos, BZ_HEAVY)                             \
-    X(TAN, tan, BZ_HEAVY)                             \
-    X(ARCSIN, arcsin, BZ_HEAVY)                       \
-    X(ARCCOS, arccos, BZ_HEAVY)                       \
-    X(ARCTAN, arctan, BZ_HEAVY)                       \
-    X(ARCTAN2, arctan2, BZ_HEAVY)                     \
-    X(HYPOT, hypot, BZ_HEAVY | BZ_REORDERS)           \
-    X(SINH, sinh, BZ_HEAVY)                           \
-    X(COSH, cosh, BZ_HEAVY)                           \
-    X(TANH, tanh, BZ_HEAVY)                           \
-    X(ARCSINH, arcsinh, BZ_HEAVY)                     \
-    X(ARCCOSH, arccosh, BZ_HEAVY)                     \
-    X(ARCTANH, arctanh, BZ_HEAVY)                     \
-    X(DEG2RAD, deg2rad, 0)                            \
-    X(RAD2DEG, rad2deg, 0)                            \
-    X(RADIANS, radians, 0)                            \
-    X(DEGREES, degrees, 0)                            \
-    X(FLOOR, floor, 0)                                \
-    X(CEIL, ceil, 0)                                  \
-    X(TRUNC, trunc, 0)                                \
-    X(RINT, rint, 0)                                  \
-    X(MODF, modf, 0)                                  \
-    X(MODF_REST, modf, BZ_SECOND)                     \
-    X(FREXP, frexp, 0)                                \
-    X(FREXP_REST, frexp, BZ_SECOND)                   \
-    X(LDEXP, ldexp, BZ_HEAVY)                         \
-    X(COPYSIGN, copysign, 0)                          \
-    X(NEXTAFTER, nextafter, BZ_HEAVY | BZ_KNOWS_HALF) \
-    X(SPACING, spacing, BZ_HEAVY | BZ_KNOWS_HALF)     \
-    X(HEAVISIDE, heaviside, 0)                        \
-    X(MAXIMUM, maximum, BZ_REORDERS)                  \
-    X(MINIMUM, minimum, BZ_REORDERS)                  \
-    X(FMAX, fmax, BZ_REORDERS)                        \
-    X(FMIN, fmin, BZ_REORDERS)                        \
-    X(CLIP, clip, 0)                                  \
-    X(GCD, gcd, BZ_REORDERS)                          \
-    X(LCM, lcm, 0)                                    \
-    X(EQUAL, equal, BZ_COMPARES)                      \
-    X(NOT_EQUAL, not_equal, BZ_COMPARES)              \
-    X(LESS, less, BZ_COMPARES)                        \
-    X(LESS_EQUAL, less_equal, BZ_COMPARES)            \
-    X(GREATER, greater, BZ_COMPARES)                  \
-    X(GREATER_EQUAL, greater_equal, BZ_COMPARES)      \
-    X(ISNAN, isnan, 0)                                \
-    X(ISINF, isinf, 0)                                \
-    X(ISFINITE, isfinite, 0)                          \
-    X(SIGNBIT, signbit, 0)                            \
-    X(LOGICAL_AND, logical_and, BZ_REORDERS)          \
-    X(LOGICAL_OR, logical_or, BZ_REORDERS)            \
-    X(LOGICAL_XOR, logical_xor, BZ_REORDERS)          \
-    X(LOGICAL_NOT, logical_not, 0)                    \
-    X(BITWISE_AND, bitwise_and, BZ_REORDERS)          \
-    X(BITWISE_OR, bitwise_or, BZ_REORDERS)            \
-    X(BITWISE_XOR, bitwise_xor, BZ_REORDERS)          \
-    X(INVERT, invert, 0)                              \
-    X(LEFT_SHIFT, left_shift, 0)                      \
-    X(RIGHT_SHIFT, right_shift, 0)                    \
+#define BZ_UFUNC_OPS(X)                                         \
+    X(ADD, add, BZ_REORDERS)                                    \
+    X(SUBTRACT, subtract, 0)                                    \
+    X(MULTIPLY, multiply, BZ_REORDERS)                          \
+    X(DIVIDE, divide, 0)                                        \
+    X(FLOOR_DIVIDE, floor_divide, BZ_HEAVY)                     \
+    X(REMAINDER, remainder, BZ_HEAVY)                           \
+    X(DIVMOD, divmod, BZ_HEAVY | BZ_RARE)                       \
+    X(DIVMOD_REST, divmod, BZ_HEAVY | BZ_SECOND | BZ_RARE)      \
+    X(FMOD, fmod, BZ_HEAVY)                                     \
+    X(POWER, power, BZ_HEAVY)                                   \
+    X(FLOAT_POWER, float_power, BZ_HEAVY | BZ_RARE)             \
+    X(NEGATIVE, negative, 0)                                    \
+    X(POSITIVE, positive, 0)                                    \
+    X(ABSOLUTE, absolute, 0)                                    \
+    X(FABS, fabs, 0)                                            \
+    X(SIGN, sign, 0)                                            \
+    X(CONJUGATE, conjugate, 0)                                  \
+    X(SQUARE, square, 0)                                        \
+    X(RECIPROCAL, reciprocal, 0)                                \
+    X(SQRT, sqrt, BZ_HEAVY)                                     \
+    X(CBRT, cbrt, BZ_HEAVY)                                     \
+    X(EXP, exp, BZ_HEAVY)                                       \
+    X(EXP2, exp2, BZ_HEAVY)                                     \
+    X(EXPM1, expm1, BZ_HEAVY)                                   \
+    X(LOG, log, BZ_HEAVY)                                       \
+    X(LOG2, log2, BZ_HEAVY)                                     \
+    X(LOG10, log10, BZ_HEAVY)                                   \
+    X(LOG1P, log1p, BZ_HEAVY)                                   \
+    X(LOGADDEXP, logaddexp, BZ_HEAVY | BZ_REORDERS | BZ_RARE)   \
+    X(LOGADDEXP2, logaddexp2, BZ_HEAVY | BZ_REORDERS | BZ_RARE) \
+    X(SIN, sin, BZ_HEAVY)                                       \
+    X(COS, cos, BZ_HEAVY)                                       \
+    X(TAN, tan, BZ_HEAVY)                                       \
+    X(ARCSIN, arcsin, BZ_HEAVY)                                 \
+    X(ARCCOS, arccos, BZ_HEAVY)                                 \
+    X(ARCTAN, arctan, BZ_HEAVY)                                 \
+    X(ARCTAN2, arctan2, BZ_HEAVY)                               \
+    X(HYPOT, hypot, BZ_HEAVY | BZ_REORDERS)                     \
+    X(SINH, sinh, BZ_HEAVY)                                     \
+    X(COSH, cosh, BZ_HEAVY)                                     \
+    X(TANH, tanh, BZ_HEAVY)                                     \
+    X(ARCSINH, arcsinh, BZ_HEAVY)                               \
+    X(ARCCOSH, arccosh, BZ_HEAVY)                               \
+    X(ARCTANH, arctanh, BZ_HEAVY)                               \
+    X(DEG2RAD, deg2rad, 0)                                      \
+    X(RAD2DEG, rad2deg, 0)                                      \
+    X(RADIANS, radians, 0)                                      \
+    X(DEGREES, degrees, 0)                                      \
+    X(FLOOR, floor, 0)                                          \
+    X(CEIL, ceil, 0)                                            \
+    X(TRUNC, trunc, 0)                                          \
+    X(RINT, rint, 0)                                            \
+    X(MODF, modf, 0)                                            \
+    X(MODF_REST, modf, BZ_SECOND)                               \
+    X(FREXP, frexp, 0)                                          \
+    X(FREXP_REST, frexp, BZ_SECOND)                             \
+    X(LDEXP, ldexp, BZ_HEAVY)                                   \
+    X(COPYSIGN, copysign, 0)                                    \
+    X(NEXTAFTER, nextafter, BZ_HEAVY | BZ_KNOWS_HALF | BZ_RARE) \
+    X(SPACING, spacing, BZ_HEAVY | BZ_KNOWS_HALF | BZ_RARE)     \
+    X(HEAVISIDE, heaviside, 0)                                  \
+    X(MAXIMUM, maximum, BZ_REORDERS)                            \
+    X(MINIMUM, minimum, BZ_REORDERS)                            \
+    X(FMAX, fmax, BZ_REORDERS)                                  \
+    X(FMIN, fmin, BZ_REORDERS)                                  \
+    X(CLIP, clip, 0)                                            \
+    X(GCD, gcd, BZ_REORDERS | BZ_RARE)                          \
+    X(LCM, lcm, BZ_RARE)                                        \
+    X(EQUAL, equal, BZ_COMPARES)                                \
+    X(NOT_EQUAL, not_equal, BZ_COMPARES)                        \
+    X(LESS, less, BZ_COMPARES)                                  \
+    X(LESS_EQUAL, less_equal, BZ_COMPARES)                      \
+    X(GREATER, greater, BZ_COMPARES)                            \
+    X(GREATER_EQUAL, greater_equal, BZ_COMPARES)                \
+    X(ISNAN, isnan, 0)                                          \
+    X(ISINF, isinf, 0)                                          \
+    X(ISFINITE, isfinite, 0)                                    \
+    X(SIGNBIT, signbit, 0)                                      \
+    X(LOGICAL_AND, logical_and, BZ_REORDERS)                    \
+    X(LOGICAL_OR, logical_or, BZ_REORDERS)                      \
+    X(LOGICAL_XOR, logical_xor, BZ_REORDERS)                    \
+    X(LOGICAL_NOT, logical_not, 0)                              \
+    X(BITWISE_AND, bitwise_and, BZ_REORDERS)                    \
+    X(BITWISE_OR, bitwise_or, BZ_REORDERS)                      \
+    X(BITWISE_XOR, bitwise_xor, BZ_REORDERS)                    \
+    X(INVERT, invert, 0)                                        \
+    X(LEFT_SHIFT, left_shift, 0)                                \
+    X(RIGHT_SHIFT, right_shift, 0)                              \
     X(BITWISE_COUNT, bitwise_count, 0)
 
 /* X(id, name, flags, operand count, result type, first operand type, type of the others)

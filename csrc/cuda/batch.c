@@ -92,8 +92,7 @@ static int launch_chains(bz_gpu *gpu, int64_t blocks)
 {
     struct bz_batch *batch = gpu->batch;
     Program program;
-    const bool is_short =
-        KNOB("BZ_SHORT", 1) && batch->chain_count == 1 && batch->word_count <= BZ_LENGTH(program.short_chain);
+    const bool is_short = batch->chain_count == 1 && batch->word_count <= BZ_LENGTH(program.short_chain);
     u64 *words = is_short ? program.short_chain : reserve(gpu, batch->word_count);
     if (words == NULL)
         return -1;
@@ -114,7 +113,7 @@ static int launch_chains(bz_gpu *gpu, int64_t blocks)
         program.starts[program.chains] = used;
     /* A lone step has no barrier to wait at, so it is quickest in small blocks, on many multiprocessors. */
     int threads = (int)bz_max(batch->threads, MIN_THREADS);
-    if (batch->step_count == 1 && blocks == 1 && KNOB("BZ_SPREAD", 1)) {
+    if (batch->step_count == 1 && blocks == 1) {
         const Step *lone = (const Step *)batch->words;
         threads = (int)bz_max(lone->kind == STEP_MAP ? 0 : 1 << lone->log_lanes, MIN_THREADS);
         blocks =

@@ -3,7 +3,7 @@
 #include "cuda/source.h"
 #include "cuda/text.h"
 
-enum { STEP_WORDS = sizeof(Step) / sizeof(u64) };
+enum { STEP_WORDS = sizeof(Step) / sizeof(u64), EXTRAS = 1 << LANE_BOOL };
 
 static uint16_t opcodes[BZ_MAX_LOOPS];
 
@@ -23,10 +23,11 @@ static unsigned edition_for(const bz_loop *loop)
 {
     const bz_op_info *op = &bz_ops[loop->op];
     if (op->ufunc == NULL && op->flags & BZ_HEAVY)
-        return 1U << LANE_BOOL; /* random sampling */
+        return EXTRAS; /* random sampling */
     const bool optional = op->flags & BZ_HEAVY || (op->ufunc != NULL && bz_is_complex(loop->in[0]));
     const int lane = lane_of(loop->in[0]);
-    return !optional ? 0 : lane <= LANE_U64 ? 1U << LANE_I64 : lane >= LANE_C64 ? 1U << LANE_C128 : 1U << lane;
+    const unsigned kind = 1U << (lane <= LANE_U64 ? LANE_I64 : lane >= LANE_C64 ? LANE_C128 : lane);
+    return (optional ? kind : 0) | (op->flags & BZ_RARE ? EXTRAS : 0);
 }
 
 static bool same_code(const bz_loop *a, const bz_loop *b)
@@ -121,11 +122,32 @@ static Instruction encode(const bz_kernel *kernel, int index, const uint16_t *re
     return (Instruction){.opcode = source->loop != 0 ? opcode_of(source->loop) : plain[source->code],
                          .lane = lane_of(source->dtype),
                          .log_bytes = bz_log2_floor(bz_itemsize(source->dtype)),
-                         .source_lane = lane_of(kernel->instructions[args[0]].dtype),
+                         .source = lane_of(kernel->instructions[args[0]].dtype),
                          .result = registers[index],
                          .a = registers[args[0]],
                          .b = registers[args[source->arity > 1]],
                          .c = registers[args[source->arity > 2 ? 2 : 0]]};
+}
+
+/* The argument that an instruction carries as a constant of its own, which saves a turn of the interpreter; or -1. */
+static int immediate_of(const bz_kernel *kernel, const bz_instruction *instruction)
+{
+    for (int j = 0; instruction->code == BZ_APPLY && instruction->arity == 2 && j < 2; j++)
+        if (kernel->instructions[instruction->args[j]].code == BZ_CONSTANT)
+            return j;
+    return -1;
+}
+
+/* Marks the values that some instruction takes from a register. */
+static void find_needed(const bz_kernel *kernel, bool *needed)
+{
+    for (int i = 0; i < kernel->instruction_count; i++) {
+        const bz_instruction *instruction = &kernel->instructions[i];
+        const int immediate = immediate_of(kernel, instruction);
+        needed[i] = instruction->code != BZ_CONSTANT;
+        for (int j = 0; j < instruction->arity; j++)
+            needed[instruction->args[j]] |= j != immediate;
+    }
 }
 
 static u64 *write_instruction(const bz_kernel *kernel, int index, const uint16_t *registers, u64 *at)
@@ -136,7 +158,11 @@ static u64 *write_instruction(const bz_kernel *kernel, int index, const uint16_t
         instruction.b = instruction.c = instruction.a;
         instruction.a = instruction.result;
     }
+    const int immediate = immediate_of(kernel, source);
+    if (source->code != BZ_CAST)
+        instruction.source = immediate + 1;
     memcpy(at++, &instruction, sizeof instruction);
+    source = immediate < 0 ? source : &kernel->instructions[source->args[immediate]];
     if (source->code == BZ_CONSTANT) {
         write_constant(&kernel->constants[source->slot], source->dtype, at);
         return at + 2;
@@ -176,6 +202,8 @@ bz_step_facts bz_encode_step(const bz_kernel *kernel, int lanes, u64 *words)
 {
     uint16_t registers[BZ_MAX_INSTRUCTIONS];
     bz_kernel_assign_registers(kernel, registers);
+    bool needed[BZ_MAX_INSTRUCTIONS];
+    find_needed(kernel, needed);
     Step step = header_of(kernel, lanes);
     bz_step_facts facts = {0};
     u64 *at = words + STEP_WORDS;
@@ -190,12 +218,13 @@ bz_step_facts bz_encode_step(const bz_kernel *kernel, int lanes, u64 *words)
             write_constant(&kernel->constants[source->slot], source->dtype, step.identity);
         if (source->code == BZ_SCAN)
             after_scan = i;
-        if (i < after_scan && (!source->outer || source->code == BZ_REDUCE))
+        if (needed[i] && i < after_scan && (!source->outer || source->code == BZ_REDUCE))
             at = write_instruction(kernel, i, registers, at);
     }
     step.second_section = at - words;
     for (int i = 0; i < kernel->instruction_count && step.kind != STEP_MAP; i++)
-        if (i > after_scan || (kernel->instructions[i].outer && kernel->instructions[i].code != BZ_REDUCE))
+        if (needed[i] &&
+            (i > after_scan || (kernel->instructions[i].outer && kernel->instructions[i].code != BZ_REDUCE)))
             at = write_instruction(kernel, i, registers, at);
     facts.words = step.words = at - words;
     memcpy(words, &step, sizeof step);

@@ -140,9 +140,10 @@ static bool library_leads(const bz_fft *fft)
     const bool has_own_dtype =
         fft->kind == BZ_FFT_FROM_REAL || (fft->kind != BZ_FFT_TO_REAL && fft->in->dtype == fft->out->dtype);
     bool tuned = has_own_dtype && fft->weights == NULL && fft->scaling == BZ_FFT_UNSCALED;
+    const bool in_rows = fft->in->strides[fft->axes[fft->rank - 1]] == bz_itemsize(fft->in->dtype);
     for (int i = 0; i < fft->rank; i++) {
         const int64_t length = fft->lengths[i];
-        tuned &= (length & (length - 1)) == 0
+        tuned &= in_rows && (length & (length - 1)) == 0
                      ? length <= LONGEST_TUNED_POWER
                      : fft->rank == 1 && fft->kind != BZ_FFT_FROM_REAL && length <= LONGEST_TUNED_OTHER;
     }

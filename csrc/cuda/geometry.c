@@ -6,7 +6,7 @@ enum {
     REGISTER_BYTES = 256, /* that a thread's loads may fill */
     UNROLLED_COST = 768,
     LEAN_COST = 128,
-    TURNS = 8,
+    TURNS = 4,
     BUSY_THREADS = 1 << 17, /* enough to fill a large GPU */
 };
 
@@ -145,9 +145,8 @@ static void shape_reduction(const bz_kernel *kernel, const bz_traffic *traffic, 
     variant->unroll = kernel->phased || chain <= runs ? chain : runs;
     /* A tile of short rows that come from the cache is done in less time than it takes to start a block. */
     if (variant->rows && kernel->splits == 1 && variant->width <= BZ_WARP && !kernel->phased &&
-        (traffic->streamed_bytes == 0 || KNOB("BZ_ALL", 0)) &&
-        kernel->fold.kept * variant->width >= (int64_t)2 * TURNS * BUSY_THREADS)
-        variant->turns = KNOB("BZ_TURNS", TURNS);
+        traffic->streamed_bytes == 0 && kernel->fold.kept * variant->width >= (int64_t)2 * TURNS * BUSY_THREADS)
+        variant->turns = TURNS;
     /* The cache joins a thread's loads well enough, but not its stores, unless they are very few. */
     const int64_t across = (int64_t)variant->width * vector;
     if (variant->rows && kernel->phased && kernel->fold.folded > 4 &&

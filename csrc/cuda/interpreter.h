@@ -7,7 +7,7 @@
 #include "cuda/order.h"
 
 /* The interpreter has every cheap op, and the heavy ones for the kinds of value in its edition, a set of
- * 1 << LANE_*. Random sampling has LANE_BOOL's bit. That keeps its own compilation short. */
+ * 1 << LANE_*. Random sampling and rare ops have LANE_BOOL's bit. That keeps its own compilation short. */
 #define BZ_FULL_EDITION ((1U << LANE_KINDS) - 1)
 
 /* True if one block is the best place for the kernel: it is tiny, or enough others will run beside it to make up

@@ -92,7 +92,7 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
                      .split_stride = kernel->split_stride,
                      .blocks = axis_of(geometry->variant.rows ? kernel->splits : geometry->kept_blocks),
                      .splits = (u32)kernel->splits,
-                     .lead = (u32)gpu->multiprocessors * KNOB("BZ_LEAD", kernel->scatters ? 2 : 1)};
+                     .lead = (u32)gpu->multiprocessors * (geometry->variant.rows ? 2 : 1)};
     if (bz_interpreter_submit(&gpu->device) < 0 ||
         (kernel->scans && kernel->splits > 1 && prepare_board(gpu, kernel, geometry, &extent) < 0))
         return -1;

@@ -11,7 +11,6 @@
 
 #include "shared/arguments.h"
 
-#define KNOB(name, usual) (getenv(name) ? atoi(getenv(name)) : (usual))
 enum {
     BZ_WARP = 32,
     BZ_BLOCK = 256, /* threads, unless there is a reason for more */

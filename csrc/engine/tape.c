@@ -83,6 +83,23 @@ static int settle_operands(const bz_array *out, const bz_operation *operation)
     return 0;
 }
 
+/* A number that the host still owes is passed as a constant, and so may never need memory. */
+static const bz_operation *with_owed_numbers(const bz_operation *operation, bz_operation *copy)
+{
+    for (int i = 0; i < operation->count && operation->code <= BZ_SELECT; i++) {
+        const bz_array *a = operation->in[i].array;
+        bz_value value;
+        if (a == NULL || a->size != 1 || !a->buffer->known.owes_value || !bz_recall(a, &value))
+            continue;
+        if (operation != copy)
+            *copy = *operation;
+        operation = copy;
+        copy->in[i].array = NULL;
+        bz_cast_elements(&copy->in[i].value, copy->in[i].as, &value, a->dtype, 1);
+    }
+    return operation;
+}
+
 /* Returns the number of records that the operation took. `value` is what it fills one element with, or NULL. */
 static int append(bz_array *out, const bz_operation *operation, const bz_value *value)
 {
@@ -93,6 +110,8 @@ static int append(bz_array *out, const bz_operation *operation, const bz_value *
     if (tape->length >= tape->set_aside + bz_engine.tape_limit && bz_flush_older_part(device) < 0)
         return -1;
     bz_account *account;
+    bz_operation copy;
+    operation = with_owed_numbers(operation, &copy);
     /* A known value goes into the window as well, so what that owes can follow later. */
     const bool settles = value == NULL || out->buffer->known.owes_value;
     if (bz_find_account(&account) < 0 || (settles && settle_operands(out, operation) < 0) ||

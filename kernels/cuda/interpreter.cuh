@@ -59,7 +59,7 @@ template <class From> inline Value converted(From x, Instruction to)
 
 static __noinline__ Value convert(Instruction to, Value a)
 {
-    const int from = to.source_lane;
+    const int from = to.source;
     if (from <= LANE_U64)
         return from == LANE_I64 ? converted(as<i64>(a), to) : converted(as<u64>(a), to);
     // complex128 holds every other inexact value exactly.
@@ -147,7 +147,14 @@ static __noinline__ void run(u32 start, bool second, u32 kept, u32 folded, u32 s
         const Instruction op = reinterpret<Instruction>(code[next++]);
         Value result;
         if (op.opcode > OPCODE_SELECT) {
-            result = apply(op, registers[op.a], registers[op.b], registers[op.c]);
+            Value a = registers[op.a], b = registers[op.b];
+            if (op.source > 0) {
+                const Value constant = {code[next], code[next + 1]};
+                a = op.source == 1 ? constant : a;
+                b = op.source == 2 ? constant : b;
+                next += 2;
+            }
+            result = apply(op, a, b, registers[op.c]);
         } else if (op.opcode == OPCODE_CONSTANT) {
             result = {code[next], code[next + 1]};
             next += 2;

@@ -112,12 +112,14 @@ template <class T> inline bool divides_simply(T a, T b, T &whole, T &rest)
     return true;
 }
 
+template <class T> static __noinline__ T long_remainder(T a, T b) { return fmod(a, b); }
+
 // Division by zero gives zero in integers. So does -1 here, because the lowest integer over it would trap.
 BINARY(fmod)
 {
     if constexpr (is_real<T>) {
         T whole, rest;
-        return divides_simply(a, b, whole, rest) ? rest : fmod(a, b);
+        return divides_simply(a, b, whole, rest) ? rest : long_remainder(a, b);
     } else {
         return b == 0 || (is_signed<T> && b == (T)-1) ? 0 : a % b;
     }

@@ -60,7 +60,7 @@ enum { LANE_BOOL, LANE_I64, LANE_U64, LANE_F32, LANE_F64, LANE_C64, LANE_C128, L
 typedef struct {
     u16 opcode;
     u8 lane : 4, log_bytes : 4; /* the result's dtype */
-    u8 source_lane;             /* of a cast */
+    u8 source;                  /* of a cast, its lane; of a loop, 1 or 2 if that operand is a constant that follows */
     u8 result, a, b, c;
 } Instruction;
 
