@@ -98,6 +98,26 @@ def test_pinv_and_lstsq_agree_with_numpy(route, shape, dtype, kind):
     assert got[2] == want[2]
 
 
+def svd_within(nbytes, a):
+    """None if that much more memory is too little."""
+    braze.free_cached_memory()
+    before = braze.limit_memory(braze.memory_info().used + nbytes)
+    try:
+        return on_host(braze.linalg.svd(a))
+    except MemoryError:
+        return None
+    finally:
+        braze.limit_memory(**before)
+
+
+@cases(("library", (400, 400), F8))
+def test_svd_by_products_gives_way_when_memory_is_short(route, shape, dtype):
+    a = braze.asarray(sample(shape, dtype))
+    enough = next(copies for copies in range(3, 30) if svd_within(copies * a.nbytes, a)) + 0.5
+    _core.choose_linalg_route("large")
+    assert max(svd_errors(a.get(), *svd_within(int(enough * a.nbytes), a))) < 100 * EPS
+
+
 def eigh_errors(a, values, vectors):
     return distance((vectors * values[..., None, :]) @ adjoint(vectors), a), skew(vectors)
 
