@@ -8,6 +8,14 @@ import numpy
 
 from braze._round_trip import RoundTrip
 
+# Older releases of NumPy give these no signature.
+_SIGNATURES: dict[str, Callable[..., None]] = {
+    "frombuffer": lambda buffer, dtype=None, count=-1, offset=0, *, like=None: None,
+    "fromfile": lambda file, dtype=None, count=-1, sep="", offset=0, *, like=None: None,
+    "fromiter": lambda iter, dtype, count=-1, *, like=None: None,
+    "fromstring": lambda string, dtype=None, count=-1, *, sep, like=None: None,
+}
+
 
 class NpzFile(numpy.lib.npyio.NpzFile):
     """An open .npz archive, whose arrays go to the device as they are read."""
@@ -28,7 +36,7 @@ def _with_transfer(function: Callable[..., Any], summary: str) -> Callable[..., 
 
     call.__name__ = call.__qualname__ = function.__name__
     call.__doc__ = f"{summary} The arguments are those of numpy.{function.__name__}."
-    call.__wrapped__ = inspect.unwrap(function)  # type: ignore[attr-defined]
+    call.__wrapped__ = _SIGNATURES.get(function.__name__) or inspect.unwrap(function)  # type: ignore[attr-defined]
     return call
 
 

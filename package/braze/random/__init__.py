@@ -49,7 +49,7 @@ def get_bit_generator() -> BitGenerator:
 def set_bit_generator(bitgen: BitGenerator) -> None:
     """Make the legacy functions draw from `bitgen`, as NumPy's would."""
     if _global_state._host is mtrand._rand:
-        _numpy_random.set_bit_generator(bitgen)
+        mtrand.set_bit_generator(bitgen)
     else:
         _global_state._host = _numpy_random.RandomState(bitgen)
     _global_state._counted = False
