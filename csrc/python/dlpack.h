@@ -1,7 +1,7 @@
 /* dlpack.h: the binary interface of DLPack 1.0, under names of our own. */
 #pragma once
 
-#include <stdint.h>
+#include "core/base.h"
 
 enum { DL_CPU = 1, DL_CUDA = 2, DL_PINNED = 3, DL_MANAGED = 13 };
 enum { DL_READ_ONLY = 1, DL_COPIED = 2 };
