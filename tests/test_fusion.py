@@ -1,6 +1,5 @@
 """What the planner fuses, and that fusing changes no result."""
 
-import numpy
 import pytest
 from oracle import assert_matches, check, sample
 

@@ -6,14 +6,17 @@
 #include "cuda/source.h"
 
 enum {
-    /* Interpreting this many instruction-points takes about as long as one launch more. */
-    WORK_PER_SIGHTING = 1 << 22,
+    /* Instruction-points from which a kernel is compiled at its second use, and at its first. With no steps between,
+     * the kernels of a function that is called again and again are nearly all compiled in one call. */
+    COSTLY_WORK = 1 << 22,
+    HUGE_WORK = 7 * COSTLY_WORK,
+    USUAL_SIGHTINGS = 8,
     MAX_SIGHTINGS = 4096,
     CACHED_POINTS = 1 << 20, /* fewer stay in the L2 cache in any order */
     MAX_ARGUMENT_BYTES = 4096 + sizeof(Axis) * BZ_MAXDIMS,
 };
 
-int64_t bz_cuda_compile_after = 8;
+int64_t bz_cuda_compile_after = USUAL_SIGHTINGS;
 
 static char *append(char *at, const void *data, size_t nbytes)
 {
@@ -48,8 +51,9 @@ static int is_hot(bz_gpu *gpu, const bz_kernel *kernel, PyObject *key)
         return 0;
     PyObject *before = PyDict_GetItem(gpu->sightings, key);
     const int64_t work = bz_points(&kernel->fold) * kernel->instruction_count;
-    const int64_t sightings = (before == NULL ? 0 : PyLong_AsLongLong(before)) + 1 + work / WORK_PER_SIGHTING;
-    if (sightings >= bz_cuda_compile_after)
+    const int64_t sightings = (before == NULL ? 0 : PyLong_AsLongLong(before)) + 1;
+    const int64_t credit = work >= HUGE_WORK ? USUAL_SIGHTINGS - 1 : work >= COSTLY_WORK ? USUAL_SIGHTINGS - 2 : 0;
+    if (sightings + credit >= bz_cuda_compile_after)
         return 1;
     if (PyDict_GET_SIZE(gpu->sightings) == MAX_SIGHTINGS)
         PyDict_Clear(gpu->sightings);

@@ -56,7 +56,10 @@ def compare(title: str, rows: dict[str, tuple[Callable[..., Any], list[Any]]], c
     for name, (run, specs) in rows.items():
         if not re.search(only, f"{title}/{name}"):
             continue
-        inputs = [(numpy.random.default_rng(seed).random(shape) + 0.5).astype(dtype) for seed, (shape, dtype) in enumerate(specs)]
+        inputs = [
+            (numpy.random.default_rng(seed).random(shape) + 0.5).astype(dtype)
+            for seed, (shape, dtype) in enumerate(specs)
+        ]
         theirs, ours = (best_seconds(xp, run, inputs, calls) for xp in (numpy, braze))
         ratios.append(theirs / ours)
         print(f"{title:8}{name:28}{theirs * 1e6:12.2f}{ours * 1e6:12.2f}{ratios[-1]:8.2f}x", flush=True)
@@ -72,7 +75,9 @@ def main() -> None:
     print(f"{'microseconds':36}{'numpy':>12}{'braze':>12}")
     with braze.Device("cpu"), numpy.errstate(all="ignore"):
         for title, size, calls, dtypes in ("large", 10**7, 1, ["float32", "float64"]), ("tiny", 10, 2000, ["float64"]):
-            rows = {f"{name} {dtype}": (run, [(size, dtype)] * 2) for name, run in SINGLE_OPS.items() for dtype in dtypes}
+            rows = {
+                f"{name} {dtype}": (run, [(size, dtype)] * 2) for name, run in SINGLE_OPS.items() for dtype in dtypes
+            }
             compare(title, rows, calls, only)
         compare("formula", {w.name: (w.run, w.inputs) for w in workloads if w.group == "formula"}, 1, only)
 
