@@ -94,18 +94,32 @@ static bz_array *unpack_pairs(bz_array *packed, bz_array *values)
     return bz_binary(BZ_MAKE_COMPLEX, re, im);
 }
 
+/* The powers of two nearest to one that keep geev from scaling by itself, which SciPy 1.17's fails to undo. */
+static bz_array *moderating_scales(bz_array *a)
+{
+    BZ_AUTO bz_array *unit = bz_largest_sizes(a);
+    BZ_SET(unit, bz_unit_scales(unit));
+    BZ_AUTO bz_array *low = bz_binary(BZ_MULTIPLY, unit, 0x1p-400), *high = bz_binary(BZ_MULTIPLY, unit, 0x1p400);
+    BZ_SET(low, bz_binary(BZ_MAXIMUM, low, 1));
+    return bz_binary(BZ_MINIMUM, low, high);
+}
+
 static int library_eig(bz_array *a, bz_vectors vectors, bz_factors *out)
 {
     const int64_t n = bz_rows(a);
-    BZ_AUTO bz_array *work = bz_copy_for_lapack(a);
+    BZ_AUTO bz_array *scales = moderating_scales(a), *work = bz_binary(BZ_MULTIPLY, a, scales);
+    BZ_SET(work, bz_copy_for_lapack(work));
     BZ_AUTO bz_array *right = vectors == BZ_NO_VECTORS ? NULL : bz_new_for_lapack(a, n, n);
     out->values = bz_new_vectors(a, BZ_C128, n);
     const bz_problem problem = {.a = work, .values = out->values, .right = right};
     const int found = bz_run_lapack(bz_lapack_of(a)->geev, &problem);
-    if (found != 0 || right == NULL)
+    if (found != 0)
         return found;
-    out->left = bz_is_complex(a->dtype) ? BZ_NEWREF(right) : unpack_pairs(right, out->values);
-    return out->left == NULL ? -1 : 0;
+    if (right != NULL)
+        out->left = bz_is_complex(a->dtype) ? BZ_NEWREF(right) : unpack_pairs(right, out->values);
+    BZ_SET(scales, bz_drop_axes(scales, BZ_ALONG_ROWS));
+    BZ_SET(out->values, bz_binary(BZ_DIVIDE, out->values, scales));
+    return PyErr_Occurred() ? -1 : 0;
 }
 
 static bz_array *moved_to(bz_device *device, bz_array *a)
