@@ -27,7 +27,7 @@ from scipy import integrate, signal, special, stats
 compare(lambda a: signal.welch(a[:, 0], nperseg=64)[1], stays_on_device=False)
 compare(lambda a: signal.fftconvolve(a, a[:5]))
 compare(lambda a: special.logsumexp(a, axis=0))
-compare(lambda a: integrate.simpson(a[:, 0]))
+compare(lambda a: integrate.cumulative_trapezoid(a[:, 0]))
 compare(lambda a: stats.f_oneway(a[:, 0], a[:, 1]).pvalue)
 """,
     "sklearn": """
