@@ -36,7 +36,10 @@ static int largest_tile(const bz_gpu *gpu)
 }
 
 /* The points' worth of registers or of shared memory, whichever is more, that one transform takes. */
-static int footprint(const bz_fft_stages *stages) { return (int)bz_max(stages->length, USUAL_POINTS * stages->team); }
+static int footprint(const bz_fft_stages *stages)
+{
+    return (int)bz_max(stages->length, (int64_t)USUAL_POINTS * stages->team);
+}
 
 static int column_bytes(const bz_gpu *gpu, int points)
 {
@@ -76,7 +79,7 @@ static int launch(bz_device *device, pass *p)
         "#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define BLOCKS %d\n"
         "#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
         4 * p->point_bytes, p->mode, length, radices, width, pitch, p->columns_in, p->columns_out, p->paired,
-        (int)bz_max(banks * 64 / bz_round_up(width * team, WARP), 1), p->weights);
+        (int)bz_max((int64_t)banks * 64 / bz_round_up((int64_t)width * team, WARP), 1), p->weights);
     const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(p->args.total, width)},
                              .block = {width * team},
                              .shared_bytes = width * pitch * p->point_bytes,

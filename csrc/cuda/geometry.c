@@ -74,11 +74,11 @@ static void shape_crossed_map(bz_kernel *kernel, const bz_traffic *traffic, int 
 static void shape_map(bz_kernel *kernel, const bz_traffic *traffic, bz_variant *variant)
 {
     /* Long rows get a warp each, which finds its row once. Short ones are packed, and every run finds its own. */
-    const bool by_rows = kernel->ndim > 1 && kernel->dims[kernel->ndim - 1] >= 4 * BZ_WARP;
+    const bool by_rows = kernel->ndim > 1 && kernel->dims[kernel->ndim - 1] >= (int64_t)4 * BZ_WARP;
     if (by_rows)
         fold_only(kernel, kernel->ndim - 1);
     const int vector =
-        bz_choose_vector(kernel, traffic, bz_max(4 * UNROLLED_COST / bz_max(traffic->cost, 1), 1), variant);
+        bz_choose_vector(kernel, traffic, bz_max((int64_t)4 * UNROLLED_COST / bz_max(traffic->cost, 1), 1), variant);
     variant->unroll = bz_clamp(points_at_once(traffic, BYTES_IN_FLIGHT) / vector, 1, 8);
     if (kernel->ndim == 0)
         variant->unroll = 1;

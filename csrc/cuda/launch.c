@@ -27,7 +27,7 @@ static char *append(char *at, const void *data, size_t nbytes)
 /* Everything that the source is made from. Sizes, strides and constants are arguments instead. */
 static PyObject *key_of(const bz_kernel *kernel, const bz_variant *variant)
 {
-    char key[64 + sizeof *variant + sizeof kernel->instructions + sizeof(bz_axes) * BZ_MAX_OPERANDS], *at = key;
+    char key[64 + sizeof *variant + sizeof kernel->instructions + sizeof(bz_axes[BZ_MAX_OPERANDS])], *at = key;
     const int16_t counts[] = {(int16_t)kernel->ndim, (int16_t)kernel->kept_ndim, (int16_t)kernel->operand_count,
                               kernel->phased};
     at = append(at, counts, sizeof counts);

@@ -31,7 +31,7 @@ static PyObject *ordered(bz_array *a, int axis, const bz_ordering *ordering, pro
         bz_sort(a, axis, ordering, wanted == VALUES ? &result : NULL, wanted == INDICES ? &result : NULL);
     if (status == 0 && wanted == INDICES)
         bz_vouch_for(result, a->shape[axis]);
-    return status < 0 ? NULL : Py_NewRef(result);
+    return status < 0 ? NULL : Py_XNewRef(result);
 }
 
 static PyObject *sorted(PyObject *const *args, product wanted)
