@@ -96,28 +96,32 @@ int cublasGemmStridedBatchedEx_64(void *, int op_a, int op_b, int64_t m, int64_t
                                   int64_t ldb, long long b_step, const void *beta, void *c, int, int64_t ldc,
                                   long long c_step, int64_t count, int, int)
 {
-    const auto multiply = [&](auto zero) {
-        typedef decltype(zero) T;
+    const auto multiply = [&](auto zero, auto stored) {
+        typedef decltype(zero) Sum;
+        typedef decltype(stored) T;
         for (int64_t s = 0; s < count; s++)
             for (int64_t j = 0; j < n; j++)
                 for (int64_t i = 0; i < m; i++) {
-                    T sum = zero, &result = ((T *)c)[s * c_step + i + j * ldc];
+                    Sum sum = zero;
+                    T &result = ((T *)c)[s * c_step + i + j * ldc];
                     for (int64_t l = 0; l < k; l++)
-                        sum += element<T>((T *)a + s * a_step, lda, op_a, i, l) *
-                               element<T>((T *)b + s * b_step, ldb, op_b, l, j);
-                    result = *(T *)alpha * sum + (*(T *)beta == zero ? zero : *(T *)beta * result);
+                        sum += (Sum)element<T>((T *)a + s * a_step, lda, op_a, i, l) *
+                               (Sum)element<T>((T *)b + s * b_step, ldb, op_b, l, j);
+                    result = (T)(*(Sum *)alpha * sum + (*(Sum *)beta == zero ? zero : *(Sum *)beta * (Sum)result));
                 }
         return 0;
     };
     switch (type) { // cudaDataType
     case 0:
-        return multiply(0.0F);
+        return multiply(0.0F, 0.0F);
     case 1:
-        return multiply(0.0);
+        return multiply(0.0, 0.0);
+    case 2:
+        return multiply(0.0F, (_Float16)0);
     case 4:
-        return multiply(c64());
+        return multiply(c64(), c64());
     case 5:
-        return multiply(c128());
+        return multiply(c128(), c128());
     default:
         return NOT_SUPPORTED;
     }
