@@ -201,8 +201,6 @@ struct Reduction {
         }
         if (writes)
             store(reflector, k);
-        if (ROWS > 2) // looking at everything too soon would swamp the cache
-            board.collect(notice(k, 1, op_maximum(n - 1 - (int)threadIdx.x, k + 1)), k);
         Number seen[2 * ROWS];
         board.collect(
             seen, k, notice(k, 0, threadIdx.x), [](int i) { return i % 2 * HEIGHT + i / 2 * THREADS; },
