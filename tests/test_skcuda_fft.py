@@ -46,6 +46,19 @@ def test_in_place_and_in_f_order():
         assert_close(x_gpu, numpy.fft.fft(x))
 
 
+@pytest.mark.emulated
+@pytest.mark.parametrize("sharer", ["view", "address", "pending reader"])
+def test_what_shares_the_output_stays_right(sharer):
+    x, y_gpu = sample(8, "complex64"), gpuarray.to_gpu(numpy.ones(8, "complex64"))
+    held = y_gpu[:] if sharer == "view" else y_gpu.ptr if sharer == "address" else y_gpu * 2
+    fft.fft(gpuarray.to_gpu(x), y_gpu, fft.Plan(8, x.dtype, x.dtype))
+    assert_close(y_gpu, numpy.fft.fft(x))
+    if sharer == "address":
+        assert y_gpu.ptr == held
+    else:
+        assert_matches(held, y_gpu.get() if sharer == "view" else numpy.full(8, 2, "complex64"))
+
+
 def column_plan(**options):
     """Transforms the first two columns of an (8, 3) matrix into rows that are 10 apart."""
     embed = numpy.array([8], "int32")

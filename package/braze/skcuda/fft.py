@@ -1,5 +1,6 @@
 """skcuda.fft. The transforms are braze.fft's; a cuFFT plan is made only for a script that asks for its handle."""
 
+import contextlib
 import functools
 import importlib
 import math
@@ -41,12 +42,15 @@ class _Layout:
         self.extent = 1 + sum(step * (length - 1) for step, length in zip(steps, shape, strict=True))
         self.strides = [step * dtype.itemsize for step in steps]
 
-    def view(self, name: str, a: ndarray) -> ndarray:
-        """The transforms' elements, with the batch as the first axis. It is a view if `a` is in C order."""
+    def check(self, name: str, a: ndarray) -> None:
+        """`a` must have the dtype, and room for the layout."""
         if a.dtype != self.dtype or a.size < self.extent:
             raise ValueError(
                 f"{name}: the plan needs {self.extent} elements of {self.dtype}, not {a.size} of {a.dtype}"
             )
+
+    def view(self, a: ndarray) -> ndarray:
+        """The transforms' elements, with the batch as the first axis. It is a view if `a` is in C order."""
         if self.embed is not None:
             return _core.strided_view(a.ravel(), self.shape, self.strides)
         return (a if a.size == self.size else a.ravel()[: self.size]).reshape(self.shape)
@@ -128,6 +132,21 @@ class Plan:
         self._work_area = area  # outlives the caller's reference
 
 
+def _store(result: ndarray, y: ndarray, layout: _Layout) -> None:
+    if layout.embed is None and y.size == layout.size:
+        result = result.reshape(y.shape)
+        if result.strides == y.strides and result.device == y.device and y._writeable:
+            # Unless a view or an address shares the memory of `y`, it can take that of the result, and save a copy.
+            with contextlib.suppress(ValueError):
+                return _core.take_over(y, result, True)
+        y[...] = result
+        return
+    packed = y if y._c_contiguous else y.copy()
+    layout.view(packed)[...] = result
+    if packed is not y:
+        y[...] = packed
+
+
 def _run(name: str, transform: Any, x_gpu: Any, y_gpu: Any, plan: Plan, scale: bool) -> None:
     x, y, forward = on_device(x_gpu), on_device(y_gpu), name == "fft"
     if (plan._output if forward else plan._input).dtype.kind == "f":
@@ -136,14 +155,12 @@ def _run(name: str, transform: Any, x_gpu: Any, y_gpu: Any, plan: Plan, scale: b
         raise ValueError(f"{name}: only a complex-to-complex transform can be done in place")
     count = (x if forward else y).size / plan.batch
     scales_itself = scale and count == math.prod(plan.shape)
+    norm = "forward" if scales_itself == forward else "backward"
+    plan._input.check(name, x)
+    plan._output.check(name, y)
     with on_stream(plan._stream):
-        packed = y if y._c_contiguous else y.copy()
-        source, target = plan._input.view(name, x), plan._output.view(name, packed)
-        transform(source, plan.shape, plan._axes, "forward" if scales_itself == forward else "backward", target)
-        if scale and not scales_itself:
-            target /= count
-        if packed is not y:
-            y[...] = packed
+        result = transform(plan._input.view(x), plan.shape, plan._axes, norm)
+        _store(result / count if scale and not scales_itself else result, y, plan._output)
 
 
 def fft(x_gpu: Any, y_gpu: Any, plan: Plan, scale: bool = False) -> None:
