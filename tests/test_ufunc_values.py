@@ -156,3 +156,8 @@ def test_remainders_next_to_whole_quotients(dtype):
     near = (wholes * divisors).astype(dtype)
     dividends = numpy.stack([near, numpy.nextafter(near, 0), numpy.nextafter(near, numpy.inf)])
     check(lambda xp, a, b: (xp.fmod(a, b), *xp.divmod(a, b)), dividends, divisors)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_the_sign_of_a_number_whose_size_overflows(dtype):
+    check(lambda xp, z: xp.sign(z), numpy.array([1 + 1j, 1 - 1j], dtype) * numpy.finfo(dtype).max)

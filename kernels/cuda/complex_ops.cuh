@@ -43,8 +43,8 @@ COMPLEX_UNARY(complex<T>, reciprocal)
 COMPLEX_UNARY(complex<T>, sign)
 {
     const T size = op_absolute(a);
-    if (isinf(a.re) != isinf(a.im))
-        return {isinf(a.re) ? op_sign(a.re) : 0, isinf(a.im) ? op_sign(a.im) : 0};
+    if (isinf(size) && !(isinf(a.re) && isinf(a.im))) // NumPy takes an overflow for an infinite imaginary part
+        return {isinf(a.re) ? op_sign(a.re) : 0, isinf(a.re) ? 0 : op_sign(a.im)};
     return {size == 0 ? 0 : a.re / size, size == 0 ? 0 : a.im / size};
 }
 
