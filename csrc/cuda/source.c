@@ -74,7 +74,8 @@ static void write_combiner(writer *out, const bz_instruction *instruction)
 {
     const char *type = value_type(instruction->dtype);
     /* A scan has hundreds of calls and a reduction tens, and so many copies of a long function compile slowly. */
-    const bool apart = bz_ops[bz_loops[instruction->loop].op].cost > (instruction->code == BZ_SCAN ? 24 : 64);
+    const bz_op_info *op = &bz_ops[bz_loops[instruction->loop].op];
+    const bool apart = instruction->code == BZ_SCAN ? op->cost > 24 || op->flags & BZ_HEAVY : op->cost > 64;
     bz_write(&out->text, "[](%s a, %s b) %s{ return cast<%s>(", type, type, apart ? "__attribute__((noinline)) " : "",
              stored_type(instruction->dtype));
     write_function(out, instruction->loop);

@@ -226,11 +226,19 @@ void bz_fold_into(const bz_loop *loop, void *total, const void *elements, int64_
                loop->extra);
 }
 
+BZ_VECTORIZED static void divert(char **restrict places, const char *restrict mask, int64_t count, char *elsewhere)
+{
+    for (int64_t i = 0; i < count; i++) {
+        char *const place = places[i];
+        places[i] = mask[i] ? place : elsewhere;
+    }
+}
+
 static void scatter(bz_runner *runner, const bz_instruction *instruction, walk *w)
 {
     const int itemsize = bz_itemsize(instruction->dtype);
     const int64_t count = w->count;
-    char *const *to = addresses(runner, instruction, w);
+    char **to = addresses(runner, instruction, w);
     const char *values = spread(runner, instruction, 1, count), *mask = spread(runner, instruction, 2, count);
     if (instruction->loop != 0) {
         for (int64_t i = 0; i < count; i++)
@@ -239,9 +247,10 @@ static void scatter(bz_runner *runner, const bz_instruction *instruction, walk *
         return;
     }
     wide unwanted; /* takes the masked elements, so that there is no branch to mispredict */
+    divert(to, mask, count, (char *)&unwanted);
 #define SCATTER(type)                   \
     for (int64_t i = 0; i < count; i++) \
-    *(type *)(mask[i] ? to[i] : (char *)&unwanted) = ((const type *)values)[i]
+    *(type *)to[i] = ((const type *)values)[i]
     FOR_ITEMSIZE(itemsize, SCATTER)
 }
 
