@@ -140,6 +140,12 @@ def test_a_pointer_gets_the_whole_array():
         lookup(1.0, where)
 
 
+def test_a_pointer_to_one_element_that_only_the_host_has():
+    lookup, places = custom.ufunc(LOOKUP), stored(numpy.int32([1, 1]))
+    assert_matches(lookup(braze.full(1, 3.0), places), numpy.full(2, 3.0))
+    assert_matches(lookup(braze.full(1, 3.0) * 2, places[:1]), numpy.full(1, 6.0))
+
+
 def test_a_pointer_sees_the_array_as_it_was_at_the_call():
     lookup, table = custom.ufunc(LOOKUP), stored(numpy.arange(3000.0))
     backwards = 3000 - braze.arange(3000)

@@ -83,13 +83,14 @@ static int settle_operands(const bz_array *out, const bz_operation *operation)
     return 0;
 }
 
-/* A number that the host still owes is passed as a constant, and so may never need memory. */
+/* A number that the host still owes is passed as a constant, and so may never need memory. A pointer needs it. */
 static const bz_operation *with_owed_numbers(const bz_operation *operation, bz_operation *copy)
 {
     for (int i = 0; i < operation->count && operation->code <= BZ_SELECT; i++) {
         const bz_array *a = operation->in[i].array;
         bz_value value;
-        if (a == NULL || a->size != 1 || !a->buffer->known.owes_value || !bz_recall(a, &value))
+        if (a == NULL || a->size != 1 || !a->buffer->known.owes_value || bz_loops[operation->loop].pointers >> i & 1 ||
+            !bz_recall(a, &value))
             continue;
         if (operation != copy)
             *copy = *operation;
