@@ -70,3 +70,10 @@ def test_trapz2d(shape):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("dtype", "step"), [("int16", 1000), ("int32", 10**5), ("int64", 10**10)])
+@pytest.mark.parametrize("length", [5, 6])
+def test_simpson_with_integer_points_far_apart(length, dtype, step):
+    y, x = numpy.arange(length) ** 2 + 1.0, numpy.arange(length, dtype=dtype) * step
+    assert_matches(integrate.simpson(y, x=x), scipy.integrate.simpson(y, x=x.astype(float)), ulps=64)

@@ -99,6 +99,8 @@ def simpson(y: Any, x: Any = None, *, dx: Any = 1.0, axis: int = -1) -> Any:
     gaps = None if x is None else _gaps("simpson", y, x, axis)
     if length < 3:
         return trapezoid(y, x, dx, axis)
+    if gaps is not None:  # products of integers could overflow
+        gaps = gaps.astype(numpy.result_type(gaps.dtype, 1.0), copy=False)
     count = length if length % 2 else length - 1
     total = _even_parabolas(y, axis, count, dx) if gaps is None else _uneven_parabolas(y, axis, count, gaps)
     if count < length:
