@@ -162,3 +162,17 @@ def test_a_subclass_of_ours_can_override_ufuncs():
         return seen, [value.tolist() for value in values]
 
     assert calls(braze) == calls(numpy)
+
+
+def test_an_override_gets_the_positional_options_of_a_reduction():
+    def program(xp):
+        class Passing(xp.ndarray):
+            def __array_ufunc__(self, ufunc, method, a, **options):
+                return getattr(ufunc, method)(a.view(xp.ndarray), **options)
+
+        a, totals, running = xp.ones((3, 2)).view(Passing), xp.zeros(2), xp.zeros((3, 2))
+        xp.add.reduce(a, 0, None, totals, False, 5, xp.array([True, False]))
+        xp.add.accumulate(a, 0, None, running)
+        return totals, running
+
+    check(program)

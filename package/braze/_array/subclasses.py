@@ -65,13 +65,14 @@ def _as_ufunc(ufunc: Any, method: str) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         if method == "__call__" and len(args) > ufunc.nin and "out" not in kwargs:
             args, kwargs["out"] = args[: ufunc.nin], args[ufunc.nin :]
+        if method in ("reduce", "accumulate"):  # overrides get the options by name
+            names = "axis", "dtype", "out", "keepdims", "initial", "where"
+            args, kwargs = args[:1], kwargs | dict(zip(names, args[1:], strict=False))
         outs = kwargs.get("out", ())
         outs = outs if isinstance(outs, tuple) else (outs,)
         overriders = list(_overriders((*args, *outs)))
         if not overriders:
             return _wrapping(getattr(ufunc, method), ufunc if method == "__call__" else None)(*args, **kwargs)
-        if method in ("reduce", "accumulate"):  # overrides get the options by name
-            args, kwargs = args[:1], kwargs | dict(zip(("axis", "dtype", "out", "keepdims"), args[1:], strict=False))
         kwargs.pop("out", None)
         kwargs |= {"out": outs} if any(out is not None for out in outs) else {}
         for operand in overriders:
