@@ -70,13 +70,15 @@ def test_a_numpy_array_is_changed_in_place(action):
 
 
 def test_another_librarys_ufunc():
-    needs("scipy", "1.16.0", "start a reduction by xlogy from zero")
     a = braze.array(X)
     assert_matches(scipy.special.erf(a), scipy.special.erf(X), ulps=4)
-    assert_matches(braze.special.xlogy.reduce(abs(a)), scipy.special.xlogy.reduce(abs(X)), ulps=16, scale=1)
     numpy.testing.assert_array_equal(scipy.special.ker(a), scipy.special.ker(X))
     assert scipy.special.ker(a, out=a) is a
     assert_matches(a, scipy.special.ker(X))
+    needs("scipy", "1.16.0", "start a reduction by xlogy from zero")
+    assert_matches(
+        braze.special.xlogy.reduce(abs(braze.array(X))), scipy.special.xlogy.reduce(abs(X)), ulps=16, scale=1
+    )
 
 
 def test_a_library_may_mix_in_masked_arrays():

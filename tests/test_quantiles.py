@@ -42,7 +42,7 @@ def test_medians_of_little_or_nothing():
 @pytest.mark.parametrize("method", [*PICKING, *INTERPOLATING])
 @pytest.mark.parametrize("name", ["quantile", "nanquantile"])
 def test_every_method(name, method):
-    if "quantile" in name and method.endswith(("_inverted_cdf", "weibull")):
+    if method.endswith(("_inverted_cdf", "weibull")):
         needs("numpy", "2.4.0", "give integers where q is one")
     for values in with_gaps(), sample((3, 9), "int16"), sample((2, 1)):
         for q in FRACTIONS, numpy.array(FRACTIONS).reshape(2, 4), *FRACTIONS:

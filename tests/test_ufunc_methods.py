@@ -78,13 +78,9 @@ def test_at_with_many_repeats(dtype):
 def test_at_with_crowded_places(dtype):
     places = sample((300, 300), "int64")
     samples = {"x": sample(120, "uint8").astype(dtype), "y": sample(300, "uint8", 1).astype(dtype), "k": places}
-    # Before 2.6, NumPy misreads values that it has to broadcast along an axis.
-    samples["y"] = (
-        samples["y"] if numpy.lib.NumpyVersion(numpy.__version__) >= "2.6.0" else numpy.tile(samples["y"], (300, 1))
-    )
-    check_line(
-        "np.add.at(x, k, y), np.subtract.at(x, k, y.flat[0]), np.add.at(x, k[::-1], y.ravel()[0, ...])", **samples
-    )
+    # Before 2.6, NumPy misreads values that it has to broadcast along an axis, so the oracle gets them in full.
+    line = "np.add.at(x, k, np.tile(y, (300, 1)) if np.__name__ == 'numpy' else y)"
+    check_line(f"{line}, np.subtract.at(x, k, y[0]), np.add.at(x, k[::-1], y[0, ...])", **samples)
 
 
 @pytest.mark.parametrize("name", ["add", "minimum", "bitwise_xor"])

@@ -235,6 +235,9 @@ def main() -> None:
         checked = sum("checked" in row for row in rows.values())
         print(f"checked {checked} of {len(chosen) * len(SIZES)} calls in {time.monotonic() - start:.0f} s", flush=True)
         time_all(chosen, options.libs, rows, start + options.seconds)
+        for row in rows.values():
+            if "numpy" in options.libs and "checked" not in row:
+                row.setdefault("fault", "not compared with NumPy")
         report(rows, options.libs)
         print(f"\n{time.monotonic() - start:.0f} s in all")
     if options.json:
