@@ -2,6 +2,7 @@
 
 import numpy
 import pytest
+from lowlevel import address
 
 import braze
 
@@ -17,10 +18,6 @@ def slow_ones():
         a = a[::-1] + 0.5
         a.__dlpack__(stream=-1)
     return a / (STEPS / 2)
-
-
-def address(a):
-    return a.__cuda_array_interface__["data"][0]
 
 
 @pytest.mark.parametrize("protocol", ["from_dlpack", "asarray"])

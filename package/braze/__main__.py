@@ -7,8 +7,8 @@ import runpy
 import sys
 from types import TracebackType
 
+import braze
 from braze._redirect import Redirection, print_summary
-from braze._reports.config import show_config
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
@@ -31,7 +31,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("command", nargs=argparse.REMAINDER, help="the script or module, and its arguments")
     options = parser.parse_args(arguments)
     if options.info:
-        show_config()
+        braze.show_config()
         parser.exit()
     if not options.command:
         parser.error("name a script, or a module after -m")

@@ -11,8 +11,6 @@ from typing import Any, Self
 
 from braze import _core
 
-__all__ = ["Event", "Stream"]
-
 _LEGACY, _PER_THREAD = 1, 2
 
 _entered: defaultdict[_core.Device, list["Stream"]] = defaultdict(list)

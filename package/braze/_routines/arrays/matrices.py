@@ -44,7 +44,7 @@ def diag(v: Any, k: int = 0) -> ndarray:
     if v.ndim != 1:
         raise ValueError(f"diag: Input must be 1- or 2-d, not {v.ndim}-d")
     if k == 0:  # one pass, which can fuse
-        return _core.where(_core.counting((v.size, v.size), (-1, 1), 0, v.device), False, v)
+        return _core.where(_diagonal_numbers(v), False, v)
     result = _core.zeros_like(v, shape=(v.size + abs(k),) * 2)
     _diagonal_of(result, k, 0, 1)[...] = v
     return result
