@@ -5,7 +5,7 @@ import operator
 
 import numpy
 import pytest
-from oracle import assert_matches, sample
+from oracle import assert_matches, check, sample
 from tables import check_line, check_line_raises, table
 
 import braze

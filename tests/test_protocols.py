@@ -76,9 +76,8 @@ def test_another_librarys_ufunc():
     assert scipy.special.ker(a, out=a) is a
     assert_matches(a, scipy.special.ker(X))
     needs("scipy", "1.16.0", "start a reduction by xlogy from zero")
-    assert_matches(
-        braze.special.xlogy.reduce(abs(braze.array(X))), scipy.special.xlogy.reduce(abs(X)), ulps=16, scale=1
-    )
+    reduced = braze.special.xlogy.reduce(abs(braze.array(X)))
+    assert_matches(reduced, scipy.special.xlogy.reduce(abs(X)), ulps=16, scale=1)
 
 
 def test_a_library_may_mix_in_masked_arrays():

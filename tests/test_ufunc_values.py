@@ -129,6 +129,9 @@ def test_casts(source):
     check(program, values, small)
 
 
+RIGHT_TRIANGLE_LEGS = [[3, 5, 8, 7, 20, 9], [4, 12, 15, 24, 21, 40]]
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_results_that_are_whole_numbers_are_exact(dtype):
     bases, exponents = numpy.meshgrid(numpy.arange(-12, 13, dtype=dtype), numpy.arange(7, dtype=dtype))
@@ -140,9 +143,8 @@ def test_results_that_are_whole_numbers_are_exact(dtype):
     assert_matches(braze.log2(twos), counts)
     assert_matches(braze.exp2(counts), twos)
     assert_matches(braze.power(2, -counts), 1 / twos)
-    legs = numpy.array([[3, 5, 8, 7, 20, 9], [4, 12, 15, 24, 21, 40]], dtype)
+    legs = numpy.array(RIGHT_TRIANGLE_LEGS, dtype)
     assert_matches(braze.hypot(*legs), numpy.hypot(*legs))
-    assert_matches(braze.absolute(legs[0] + 1j * legs[1]), numpy.hypot(*legs))
 
 
 @pytest.mark.gpu  # elsewhere these are the functions of NumPy and the C library, which are not always exact
@@ -151,6 +153,8 @@ def test_logarithms_and_roots_that_are_whole_numbers_are_exact(dtype):
     counts = numpy.arange(23 if dtype == "float64" else 11, dtype=dtype)
     assert_matches(braze.log10(numpy.array([10**n for n in range(len(counts))], dtype)), counts)
     assert_matches(braze.cbrt(counts**3), counts)
+    legs = numpy.array(RIGHT_TRIANGLE_LEGS, dtype)
+    assert_matches(braze.absolute(legs[0] + 1j * legs[1]), numpy.hypot(*legs))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
