@@ -246,12 +246,6 @@ static bool covers_much(const bz_index *index, int64_t count)
     return index->ndim == 0 && count >= places / 4 && count < INT32_MAX;
 }
 
-static bz_array *still_view(bz_array *a, const bz_array *like)
-{
-    static const int64_t still[BZ_MAXDIMS];
-    return like == NULL ? NULL : bz_view(a, 0, like->ndim, like->shape, still);
-}
-
 /* Notes in `table` the last position, counted from one, that selects each place. It goes through the indices once for
  * each part of the table that fits in a GPU's cache, unless there are too many parts for that to pay. */
 static int note_last_positions(const bz_index *index, const int *spans, bz_array *table, const bz_array *like)
@@ -263,7 +257,7 @@ static int note_last_positions(const bz_index *index, const int *spans, bz_array
         steps[index->selectors[i].axis] = table->strides[i];
     bz_dense_strides(like->ndim, like->shape, NULL, 1, counts);
     BZ_AUTO bz_array *positions = bz_counting(bz_device_of(table), 1, like->ndim, like->shape, counts);
-    BZ_AUTO bz_array *origin = still_view(table, positions);
+    BZ_AUTO bz_array *origin = bz_origin_of(table, positions, 0);
     const int maximum = bz_find_loop(BZ_MAXIMUM, (bz_dtype[]){BZ_I32, BZ_I32});
     for (int part = 0; part < parts; part++) {
         BZ_AUTO bz_array *offsets = offsets_of(index, spans, steps), *inside = NULL;
@@ -292,7 +286,7 @@ static int scatter_by_table(const bz_index *index, const int *spans, bz_array *v
     BZ_AUTO bz_array *table = target == NULL || flat == NULL ? NULL : bz_full(device, BZ_I32, count, dims, BZ_IN(0));
     if (table == NULL || note_last_positions(index, spans, table, values) < 0)
         return -1;
-    BZ_AUTO bz_array *work = bz_binary(BZ_MAXIMUM, table, 1), *origin = still_view(flat, table);
+    BZ_AUTO bz_array *work = bz_binary(BZ_MAXIMUM, table, 1), *origin = bz_origin_of(flat, table, 0);
     BZ_SET(work, bz_cast(work, BZ_I64));
     BZ_SET(work, bz_binary(BZ_SUBTRACT, work, 1));
     BZ_SET(work, bz_binary(BZ_MULTIPLY, work, flat->strides[0]));

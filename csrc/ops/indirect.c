@@ -57,11 +57,10 @@ static bz_array *positions_of(const bz_array *a)
     return bz_counting(bz_device_of(a), 0, a->ndim, a->shape, steps);
 }
 
-/* A view of `table` in the shape of `like` that stays `shift` bytes from its start. */
-static bz_array *origin_of(bz_array *table, const bz_array *like, int64_t shift)
+bz_array *bz_origin_of(bz_array *table, const bz_array *like, int64_t shift)
 {
     static const int64_t still[BZ_MAXDIMS];
-    return bz_view(table, shift, like->ndim, like->shape, still);
+    return like == NULL ? NULL : bz_view(table, shift, like->ndim, like->shape, still);
 }
 
 static int pack_by_ranks(bz_array *values, bz_array *mask, bz_array *out, bz_array *count)
@@ -69,14 +68,14 @@ static int pack_by_ranks(bz_array *values, bz_array *mask, bz_array *out, bz_arr
     const int itemsize = bz_itemsize(values->dtype);
     BZ_AUTO bz_array *ranks = bz_scan(BZ_ADD, mask, 0, mask->size <= INT32_MAX ? BZ_I32 : BZ_I64);
     BZ_AUTO bz_array *offsets = bz_binary(BZ_MULTIPLY, ranks, ((bz_input){.dtype = BZ_I64, .value.i64 = itemsize}));
-    BZ_AUTO bz_array *base = offsets == NULL ? NULL : origin_of(out, offsets, -itemsize);
+    BZ_AUTO bz_array *base = bz_origin_of(out, offsets, -itemsize);
     if (bz_scatter(base, BZ_IN(offsets), BZ_IN(values), BZ_IN(mask), 0) < 0)
         return -1;
     if (count == NULL)
         return 0;
     BZ_AUTO bz_array *last = positions_of(ranks);
     BZ_SET(last, bz_binary(BZ_EQUAL, last, mask->size - 1));
-    BZ_SET(base, origin_of(count, ranks, 0));
+    BZ_SET(base, bz_origin_of(count, ranks, 0));
     return bz_scatter(base, BZ_IN(0), BZ_IN(ranks), BZ_IN(last), 0);
 }
 
@@ -93,7 +92,7 @@ static int pack(bz_array *values, bz_array *mask, bz_array *out, bz_array *count
         return -1;
     if (!packs_directly(values))
         return pack_by_ranks(flat, chosen, out, count);
-    BZ_AUTO bz_array *base = origin_of(out, flat, 0);
+    BZ_AUTO bz_array *base = bz_origin_of(out, flat, 0);
     const bz_operation operation = {.code = BZ_PACK,
                                     .result = flat->dtype,
                                     .count = 3,
@@ -165,7 +164,7 @@ bz_array *bz_last_occurrences(bz_array *keys, int64_t limit)
     /* Only the entries that the keys name are ever touched. */
     const bz_dtype dtype = keys->size <= INT32_MAX ? BZ_I32 : BZ_I64;
     BZ_AUTO bz_array *table = bz_empty(bz_device_of(keys), dtype, 1, &limit, NULL);
-    BZ_AUTO bz_array *base = origin_of(table, keys, 0), *positions = positions_of(keys);
+    BZ_AUTO bz_array *base = bz_origin_of(table, keys, 0), *positions = positions_of(keys);
     BZ_AUTO bz_array *offsets = bz_binary(BZ_MULTIPLY, keys, bz_itemsize(dtype));
     const int maximum = bz_find_loop(BZ_MAXIMUM, (bz_dtype[]){dtype, dtype});
     if (bz_scatter(base, BZ_IN(offsets), BZ_IN(0), BZ_IN(1), 0) < 0 ||

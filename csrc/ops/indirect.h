@@ -4,6 +4,8 @@
 
 #include "ops/input.h"
 
+/* A `base` with the shape of `like`, all of whose elements are the one `shift` bytes into `table`. */
+bz_array *bz_origin_of(bz_array *table, const bz_array *like, int64_t shift);
 /* For each element of `base`, the one `offsets` further on; the offsets broadcast to its shape. */
 bz_array *bz_gather(bz_array *base, bz_array *offsets);
 /* Where `mask` holds, stores `values` at `offsets` beyond each element of `base`. With a `loop` on the

@@ -25,13 +25,17 @@ static bool is_ordinary(PyObject *object)
            PyArray_DescrCheck(object);
 }
 
+static bool is_gpu_array(PyObject *object)
+{
+    return PyObject_HasAttr((PyObject *)Py_TYPE(object), BZ_NAME(__cuda_array_interface__));
+}
+
 static bool has_protocol(PyObject *object, PyObject *name)
 {
     PyTypeObject *type = Py_TYPE(object);
     if (PyArray_Check(object)) /* NumPy's results keep a subclass, and what it carries */
         return strcmp(type->tp_name, "memmap") != 0;
-    return PyObject_HasAttr((PyObject *)type, name) &&
-           !PyObject_HasAttr((PyObject *)type, BZ_NAME(__cuda_array_interface__));
+    return PyObject_HasAttr((PyObject *)type, name) && !is_gpu_array(object);
 }
 
 bool bz_takes_over(PyObject *object)
@@ -53,8 +57,7 @@ bool bz_overrides_functions(PyObject *object, int depth)
 static bool is_on_device(PyObject *object)
 {
     PyObject *leaf = bz_first_leaf(object);
-    return leaf == NULL || bz_is_array(leaf) ||
-           (!is_ordinary(leaf) && PyObject_HasAttr((PyObject *)Py_TYPE(leaf), BZ_NAME(__cuda_array_interface__)));
+    return leaf == NULL || bz_is_array(leaf) || (!is_ordinary(leaf) && is_gpu_array(leaf));
 }
 
 PyObject *bz_beside_arguments(PyObject *result, PyObject *const *args, Py_ssize_t count)

@@ -1,5 +1,7 @@
 #include "cuda/fused/geometry.h"
 
+#include "cuda/fused/interpreter.h"
+
 enum {
     BYTES_IN_FLIGHT = 64, /* from memory to each thread, to cover the latency */
     REGISTER_BYTES = 256, /* that a thread's loads may fill */
@@ -258,7 +260,20 @@ static bool is_narrow(const bz_kernel *kernel)
     return bits <= INT32_MAX;
 }
 
-void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
+/* A step has too few threads to be short of registers. An elementwise one takes no time to load, so it is done soonest
+ * with a thread for each point, in small blocks. */
+static void spread_out(bz_kernel *kernel, bz_variant *variant)
+{
+    variant->resident = 0;
+    if (kernel->reductions > 0 || kernel->scans || kernel->kept_ndim > 0)
+        return;
+    variant->vector = variant->unroll = 1;
+    kernel->span = variant->team = variant->width = BZ_LONE_STEP_THREADS;
+    _Static_assert(ACCESS_STRIDED == 0, "the accesses are cleared");
+    memset(variant->operands, 0, kernel->operand_count * sizeof variant->operands[0]);
+}
+
+void bz_cuda_geometry(bz_kernel *kernel, int lanes, bool is_step, bz_geometry *geometry)
 {
     bz_variant *variant = &geometry->variant;
     bz_traffic traffic;
@@ -291,6 +306,8 @@ void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry)
     variant->resident = (lean ? BZ_MAX_BLOCK : 0) / (variant->width * variant->height);
     variant->resident += lean && kernel->packs; /* its values leave their registers before it waits */
     variant->narrow = is_narrow(kernel);
+    if (is_step)
+        spread_out(kernel, variant);
     kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
     geometry->kept_blocks = bz_ceil_div(kernel->fold.kept, variant->rows ? variant->height * variant->turns
                                                                          : variant->width * variant->vector);

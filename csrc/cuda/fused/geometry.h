@@ -25,8 +25,9 @@ typedef struct {
     int64_t kept_blocks; /* in each split */
 } bz_geometry;
 
-/* `lanes` is what bz_cuda_split returned. An elementwise kernel gets its span and splits here, and maybe new axes. */
-void bz_cuda_geometry(bz_kernel *kernel, int lanes, bz_geometry *geometry);
+/* `lanes` is what bz_cuda_split returned. An elementwise kernel gets its span and splits here, and maybe new axes.
+ * A step is shaped to end soon, and any other kernel to keep memory busy. */
+void bz_cuda_geometry(bz_kernel *kernel, int lanes, bool is_step, bz_geometry *geometry);
 
 /* access.c */
 /* What a kernel's memory traffic is like. */

@@ -154,20 +154,6 @@ static int launch(bz_gpu *gpu, void *function, const bz_kernel *kernel, const bz
     return bz_cuda_launch(&gpu->device, function, &shape, arguments);
 }
 
-/* A step has too few threads to be short of registers. An elementwise one takes no time to load, so it is done soonest
- * with a thread for each point, in small blocks. */
-static void spread_out(bz_kernel *kernel, bz_variant *variant)
-{
-    variant->resident = 0;
-    if (kernel->reductions > 0 || kernel->scans || kernel->kept_ndim > 0)
-        return;
-    variant->vector = variant->unroll = 1;
-    kernel->span = variant->team = variant->width = BZ_LONE_STEP_THREADS;
-    kernel->splits = bz_ceil_div(kernel->fold.folded, kernel->span);
-    _Static_assert(ACCESS_STRIDED == 0, "the accesses are cleared");
-    memset(variant->operands, 0, kernel->operand_count * sizeof variant->operands[0]);
-}
-
 /* Registers that spill cost more memory traffic than the arrays do, so a kernel that is too tight gets more. */
 static void *compile(bz_gpu *gpu, const bz_kernel *kernel, bz_variant variant, PyObject *key)
 {
@@ -189,16 +175,14 @@ static int run_stage(bz_device *device, bz_kernel *kernel, const void *context)
 {
     bz_gpu *gpu = bz_gpu_of(device);
     const int lanes = *(const int *)context;
-    const bool interpretable = bz_cuda_compile_after > 0 && bz_can_interpret(kernel);
+    const bool can_interpret = bz_can_interpret(kernel), interpretable = can_interpret && bz_cuda_compile_after > 0;
     const bool is_step = interpretable && kernel->occasion == BZ_PERFORM && bz_is_step(kernel);
     /* Many steps gain more by sharing a launch than by being compiled. */
     if (is_step && kernel->flush_length > FEW_STEPS && (!kernel->ends_flush || bz_has_waiting_steps(gpu)))
         return bz_interpret(gpu, kernel, lanes);
+    const bool is_tiny_map = bz_points(&kernel->fold) <= BZ_STEP_POINTS && kernel->reductions == 0 && !kernel->scans;
     bz_geometry geometry;
-    bz_cuda_geometry(kernel, lanes, &geometry);
-    if (is_step || (bz_points(&kernel->fold) <= BZ_STEP_POINTS && kernel->reductions == 0 && !kernel->scans &&
-                    !bz_can_interpret(kernel)))
-        spread_out(kernel, &geometry.variant);
+    bz_cuda_geometry(kernel, lanes, is_step || (is_tiny_map && !can_interpret), &geometry);
     BZ_AUTO PyObject *key = key_of(kernel, &geometry.variant);
     if (key == NULL)
         return -1;

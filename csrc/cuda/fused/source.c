@@ -414,6 +414,6 @@ PyObject *bz_cuda_source(const bz_kernel *kernel, const bz_variant *variant)
 PyObject *bz_cuda_describe(bz_kernel *kernel)
 {
     bz_geometry geometry;
-    bz_cuda_geometry(kernel, bz_cuda_split(kernel), &geometry);
+    bz_cuda_geometry(kernel, bz_cuda_split(kernel), false, &geometry);
     return bz_cuda_source(kernel, &geometry.variant);
 }
