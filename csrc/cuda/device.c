@@ -9,6 +9,7 @@
 #include "cuda/fused/interpreter.h"
 #include "cuda/fused/launch.h"
 #include "cuda/fused/order.h"
+#include "cuda/pinned.h"
 #include "cuda/receipt.h"
 
 enum { MAILBOX_BYTES = 16 << 10, OLDEST_ARCHITECTURE = 70 };
@@ -96,6 +97,12 @@ int bz_cuda_wait_until(bz_device *device, int (*query_work)(void *), void *handl
     return bz_driver_check(status, "work on the GPU");
 }
 
+static void forget_plans(bz_device *device)
+{
+    bz_cufft_forget_plans(device);
+    bz_forget_workspace(device);
+}
+
 static int submit(bz_device *device) { return bz_end_burst(device) < 0 ? -1 : bz_interpreter_submit(device); }
 
 static const bz_backend backend = {
@@ -103,7 +110,7 @@ static const bz_backend backend = {
     .allocate = allocate,
     .release = release,
     .free_bytes = free_bytes,
-    .forget_plans = bz_cufft_forget_plans,
+    .forget_plans = forget_plans,
     .upload = bz_cuda_upload,
     .download = bz_cuda_download,
     .wait = bz_cuda_await,

@@ -20,7 +20,9 @@ typedef struct {
     struct bz_batch *batch;  /* interpreter.c */
     struct bz_burst *burst;  /* burst.c */
     struct bz_stage *stages; /* transfer.c */
-    bz_buffer *board;        /* launch.c: where the blocks of a scan post their totals */
+    PyObject *workspace;     /* pinned.c */
+    size_t workspace_bytes;
+    bz_buffer *board; /* launch.c: where the blocks of a scan post their totals */
     uint32_t epoch;
     bool went_backwards; /* launch.c: of the last large kernel */
     /* receipt.c: the host memory that blocks sign, and what was last asked of them */

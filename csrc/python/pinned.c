@@ -1,37 +1,15 @@
 /* pinned.c: NumPy arrays in host memory that a GPU reaches directly. */
+#include "cuda/pinned.h"
 #include "core/errors.h"
-#include "cuda/device.h"
 #include "engine/devices.h"
 #include "python/convert.h"
 #include "python/exchange.h"
 #include "python/module.h"
 
-static const char owner_name[] = "braze.pinned_memory";
-
-static void release(PyObject *owner)
-{
-    BZ_BORROW_CONTEXT(usable, bz_gpu_of(PyCapsule_GetContext(owner))->context);
-    if (usable)
-        bz_driver.cuMemFreeHost(PyCapsule_GetPointer(owner, owner_name));
-}
-
 static PyObject *pinned_bytes(bz_device *gpu, int64_t nbytes)
 {
-    void *data;
     BZ_LOCKED(device, gpu);
-    if (device == NULL)
-        return NULL;
-    const int status = bz_driver.cuMemHostAlloc(&data, (size_t)nbytes, BZ_PINNED_AND_MAPPED);
-    if (status == BZ_CUDA_OUT_OF_MEMORY)
-        return BZ_RAISE(PyExc_MemoryError, "cannot pin %lld bytes of host memory", (long long)nbytes);
-    if (bz_driver_check(status, "cuMemHostAlloc") < 0)
-        return NULL;
-    PyObject *owner = PyCapsule_New(data, owner_name, release);
-    if (owner == NULL)
-        bz_driver.cuMemFreeHost(data);
-    else
-        PyCapsule_SetContext(owner, device);
-    return owner;
+    return device == NULL ? NULL : bz_pinned_new(device, (size_t)nbytes);
 }
 
 static PyObject *empty_pinned(PyObject *const *args)
@@ -53,9 +31,9 @@ static PyObject *empty_pinned(PyObject *const *args)
     BZ_AUTO PyObject *owner = pinned_bytes(device, size * bz_itemsize(dtype));
     if (owner == NULL)
         return NULL;
-    BZ_AUTO PyObject *host = PyArray_NewFromDescr(&PyArray_Type, BZ_NEWREF(bz_descr(dtype)), shape.ndim, shape.dims,
-                                                  NULL, PyCapsule_GetPointer(owner, owner_name),
-                                                  order == NPY_CORDER ? NPY_ARRAY_CARRAY : NPY_ARRAY_FARRAY, NULL);
+    BZ_AUTO PyObject *host =
+        PyArray_NewFromDescr(&PyArray_Type, BZ_NEWREF(bz_descr(dtype)), shape.ndim, shape.dims, NULL,
+                             bz_pinned_data(owner), order == NPY_CORDER ? NPY_ARRAY_CARRAY : NPY_ARRAY_FARRAY, NULL);
     return host == NULL || PyArray_SetBaseObject((PyArrayObject *)host, Py_NewRef(owner)) < 0 ? NULL : Py_NewRef(host);
 }
 

@@ -5,6 +5,7 @@
 #include "core/ledger.h"
 #include "cuda/linalg/cusolver.h"
 #include "cuda/linalg/products.h"
+#include "cuda/pinned.h"
 
 enum { REAL_DOUBLE = 1, COMPLEX_DOUBLE = 5 /* cudaDataType */, LOWER = 0 };
 /* XsyevBatched's workspace is large, and it has failed on long stacks. */
@@ -144,21 +145,20 @@ static int run(const bz_problem *problem, caller *routine, const char *name, int
     call.addresses = list == NULL ? NULL : (void **)list->data;
     if (bz_cusolver_check(routine(&call), name) < 0)
         return -1;
-    /* On each side, `info` comes first and the workspace after it. */
+    /* On each side, `info` comes first and the workspace after it. geev copies to and from the host's all the time. */
     const size_t info_bytes = bz_round_up(bz_stack_size(a) * (int64_t)sizeof(int), 512);
     BZ_AUTO_BUFFER bz_buffer *memory = bz_buffer_allocated(device, info_bytes + call.device_bytes);
-    BZ_AUTO PyObject *host =
-        memory == NULL ? NULL : PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(info_bytes + call.host_bytes));
+    BZ_AUTO PyObject *host = memory == NULL ? NULL : bz_pinned_workspace(device, info_bytes + call.host_bytes);
     if (host == NULL || bz_cuda_clear(device, memory->data, info_bytes) < 0)
         return -1;
     call.device_work = memory->data + info_bytes;
-    call.host_work = PyBytes_AS_STRING(host) + info_bytes;
+    call.host_work = bz_pinned_data(host) + info_bytes;
     const int status = queue_calls(routine, &call, (int *)memory->data);
     /* This waits even after a failure, because queued work may use the host's workspace. */
-    if (bz_cuda_download(device, PyBytes_AS_STRING(host), memory->data, info_bytes) < 0 ||
+    if (bz_cuda_download(device, bz_pinned_data(host), memory->data, info_bytes) < 0 ||
         bz_cusolver_check(status, name) < 0)
         return -1;
-    return read_info((int *)PyBytes_AS_STRING(host), bz_stack_size(a), name);
+    return read_info((int *)bz_pinned_data(host), bz_stack_size(a), name);
 }
 
 static int getrf(const bz_problem *problem) { return run(problem, call_getrf, "cusolverDnXgetrf", 1); }
