@@ -87,6 +87,8 @@ static int64_t part_length(int64_t length, int64_t limit)
     return bz_round_up(bz_ceil_div(length, bz_ceil_div(length, limit / TILE * TILE)), TILE);
 }
 
+static bz_route library_route(const bz_stacks *stacks) { return stacks->gram ? BZ_BY_SYRK : BZ_BY_GEMM; }
+
 /* Of two matrices. */
 static bz_array *multiply_widened(const bz_factor *factors, const bz_stacks *stacks)
 {
@@ -100,7 +102,10 @@ static bz_array *multiply_widened(const bz_factor *factors, const bz_stacks *sta
         for (int64_t i = 0; i < stacks->m; i += rows) {
             BZ_AUTO bz_array *a =
                 stacks->gram ? bz_transpose(b, NULL) : widened_part(factors[0].array, 0, i, rows, wide);
-            BZ_AUTO bz_array *block = bz_matmul_conjugated(a, factors[0].conjugated, b, factors[1].conjugated);
+            BZ_AUTO bz_array *block =
+                bz_multiply(&(bz_multiplication){.factors = {{.array = a, .conjugated = factors[0].conjugated},
+                                                             {.array = b, .conjugated = factors[1].conjugated}},
+                                                 .route = library_route(stacks)});
             if (block == NULL)
                 return NULL;
             BZ_AUTO bz_array *place = bz_view(c, i * c->strides[0] + j * c->strides[1], 2, block->shape, c->strides);
@@ -168,7 +173,7 @@ bz_array *bz_multiply(const bz_multiplication *given)
         if (c != NULL || (PyErr_Occurred() && !recovers_memory(device)))
             return c;
         /* Blocks do not suit the operands, or something else holds the memory that they need. */
-        job.route = stacks.gram ? BZ_BY_SYRK : BZ_BY_GEMM;
+        job.route = library_route(&stacks);
     }
 
     if (job.pieces == 0 && blas->pieces != NULL)

@@ -60,6 +60,9 @@ for k, n in (3, 3), (16, 16), (17, 16), (32, 8), (33, 8):
     product("skinny", "f8", ((1 << 24) // k, k), (k, n))
 product("skinny", "f4", (4, 4), (4, 1 << 22))
 
+for side, k in (20, 1000), (20, 10_000), (20, 11_000), (64, 127), (64, 128), (64, 1000), (65, 1000):
+    product("long", "f8", (side, k), (k, side))
+
 for columns in 3, 8, 9, 48, 49, 255, 256, 512, 1000, 1535, 1536:
     gram("f8", ((1 << 25) // columns, columns))
 for columns in 32, 600, 2048:

@@ -5,6 +5,10 @@
 
 enum {
     TAPE_TERMS = 1 << 16,
+    /* cuBLAS gives a few long sums to a few multiprocessors, where the tape shares them among all. */
+    FEW_SUMS = 4096,
+    LONG_SUM = 128,
+    TAPE_TERMS_OF_FEW_SUMS = 1 << 22,
     /* The tiled kernel is compiled for each small shape, which is not worth it for one product of fewer terms. */
     COMPILED_TERMS = 1 << 22,
     TINY_SIDE = 8,
@@ -59,7 +63,8 @@ static bool gains_from_widening(bz_device *device, const bz_stacks *stacks)
 static bz_route route(bz_device *device, const bz_stacks *stacks, bool fuses)
 {
     const int64_t m = stacks->m, n = stacks->n, k = stacks->k, results = stacks->count * m * n;
-    if (results <= TAPE_TERMS / k || k == 1)
+    const bool few_and_long = results <= FEW_SUMS && k >= LONG_SUM;
+    if (results <= (few_and_long ? TAPE_TERMS_OF_FEW_SUMS : TAPE_TERMS) / k || k == 1)
         return BZ_ON_TAPE;
     /* A reduction reads short rows at two thirds of the speed of memory. */
     if (fuses && (m == 1 || n == 1))
