@@ -8,9 +8,11 @@ enum {
     TEAM_BYTES_PER_THREAD = 336, /* at most; one thread then inverts a real 4 by 4 matrix */
     LARGEST_JACOBI = 512,        /* threads */
     LARGEST_ALONE = 128,         /* rows or columns up to which one block beats the library on a single matrix */
-    TALLEST_QR = 256,            /* rows, beyond which panels are quicker for a few matrices */
+    LONGEST_QR = 256,            /* rows or columns, beyond which other routes are quicker for a few matrices */
+    LARGEST_THIN_QR = 8192,      /* elements, up to which they are not, however long */
     MOST_SLOWDOWN = 8,           /* of float64, at which a stack in panels still gets its Q from products */
     LARGEST_ELIMINATION = 64,    /* steps, beyond which panels, or potrf, are quicker */
+    LARGEST_COMPLEX_LU = 48,     /* the same, for complex numbers */
     LARGEST_EIGEN = 64,          /* rows, beyond which tridiagonal form is quicker */
     LARGEST_SINGULAR = 88,       /* columns, beyond which products are quicker */
     LARGEST_IN_CACHE = 1 << 18,  /* elements */
@@ -72,14 +74,19 @@ static bz_fitness plan_team(bz_small_job job, const bz_problem *problem, plan *m
     made->per_block = (int)bz_max(BLOCK / size, 1);
     made->threads = size * made->per_block;
     made->bytes = bytes * made->per_block;
+    const bool is_complex_lu = bz_is_complex(problem->a->dtype) && job != BZ_SMALL_CHOLESKY;
+    const int most_steps = is_complex_lu ? LARGEST_COMPLEX_LU : LARGEST_ELIMINATION;
     /* Each part of a solve factors the matrix again. */
     if (job != BZ_SMALL_QR && job != BZ_SMALL_SIGNS)
-        return steps <= LARGEST_ELIMINATION && (steps <= BZ_WARP || made->parts <= 4) ? BZ_FASTEST : BZ_POSSIBLE;
+        return steps <= most_steps && (steps <= BZ_WARP || made->parts <= 4) ? BZ_FASTEST : BZ_POSSIBLE;
     /* Enough matrices pay for a slower kernel, all the more if the library would take them one at a time. */
     const bool are_many = count >= 2 + elements / 16384;
     bool leads = (!made->in_scratch && steps <= LARGEST_ALONE) || are_many;
-    if (job == BZ_SMALL_QR && gpu->double_slowdown <= MOST_SLOWDOWN && bz_cuda_suits_qr_panels(problem->a))
-        leads = steps <= (made->in_scratch ? BZ_WARP : LARGEST_ELIMINATION) && (rows <= TALLEST_QR || are_many);
+    if (job == BZ_SMALL_QR && gpu->double_slowdown <= MOST_SLOWDOWN) {
+        if (bz_cuda_suits_qr_panels(problem->a))
+            leads = steps <= (made->in_scratch ? BZ_WARP : LARGEST_ELIMINATION);
+        leads &= bz_max(rows, columns) <= LONGEST_QR || elements <= LARGEST_THIN_QR || are_many;
+    }
     return leads ? BZ_FASTEST : BZ_POSSIBLE;
 }
 

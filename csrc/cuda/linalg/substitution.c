@@ -30,8 +30,8 @@ int bz_cuda_trsm(bz_device *device, const bz_trsm *call)
     const int64_t n = call->on_right ? call->n : call->m, sides = call->on_right ? call->m : call->n;
     const int64_t groups = call->count * bz_ceil_div(sides, SUBSTITUTION_SIDES);
     const int64_t blocks = groups * bz_ceil_div(n, SUBSTITUTION_STRIP);
-    if (groups > FEW_GROUPS &&
-        blocks * gpu->double_slowdown / 2 > (int64_t)BLOCKS_PER_MULTIPROCESSOR * gpu->multiprocessors)
+    const int64_t work = blocks * (bz_is_complex(call->dtype) ? 4 : 1) * gpu->double_slowdown / 2;
+    if (groups > FEW_GROUPS && work > (int64_t)BLOCKS_PER_MULTIPROCESSOR * gpu->multiprocessors)
         return bz_cublas_trsm(device, call);
     const int64_t itemsize = bz_itemsize(call->dtype), number_bytes = bz_itemsize(bz_double_dtype(call->dtype));
     const int64_t notices = n > SUBSTITUTION_STRIP ? call->count * sides * n * number_bytes / 8 : 0;

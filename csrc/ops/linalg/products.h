@@ -14,6 +14,8 @@ int bz_make_reflectors(bz_array *a, bz_factors *out);
 bz_array *bz_apply_reflectors(bz_array *v, bz_array *taus, bz_array *a, int64_t columns, bool *overlap);
 /* QR by reflectors, for any stack. */
 int bz_householder_qr(bz_array *a, bz_vectors vectors, bz_factors *out);
+/* Given the square at the `top` of a Q, replaces R, whose diagonal is real, and the last of Q's factors. */
+int bz_take_lapack_signs(bz_array *top, bz_array **last_factor, bz_array **r);
 /* QR with LAPACK's signs, thin or without Q. */
 int bz_qr_by_products(bz_array *a, bz_vectors vectors, bz_factors *out);
 /* SVD, thin or without vectors. The squares of the elements' squares are far from overflow and underflow. */

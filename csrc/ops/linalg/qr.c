@@ -3,6 +3,10 @@
 
 /* Products do twice the arithmetic of reflectors, and need several waits. */
 enum { TALLNESS = 2, FEWEST_ELEMENTS = 1 << 15, PRODUCT_SLOWDOWN = 4 };
+/* Up to which two launches of the small kernel are quickest: columns, elements of a band, and bands in all. */
+enum { WIDEST_BAND = 8, LARGEST_BAND = 6144, MOST_BANDS = 512 };
+/* Panels are quicker than products if there is only one. */
+enum { ONE_PANEL = 32 };
 /* Up to this many reflectors, LAPACK applies most of them without products, and refining R costs next to nothing. */
 enum { ALWAYS_REFINED = 256 };
 
@@ -17,6 +21,51 @@ static int small_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
     BZ_AUTO bz_array *q = vectors == BZ_NO_VECTORS ? NULL : bz_new_matrices(a, bz_rows(a), k);
     BZ_AUTO bz_array *r = bz_new_matrices(a, k, bz_columns(a));
     return bz_run_small(BZ_SMALL_QR, &(bz_problem){.a = a, .left = q, .right = r}, out);
+}
+
+/* The rows of `a` as a longer stack, in double precision, with zeros at the end of each matrix's last band. */
+static bz_array *in_bands(bz_array *a, int64_t bands, int64_t height)
+{
+    const int64_t count = bz_stack_size(a), m = bz_rows(a), n = bz_columns(a);
+    BZ_AUTO bz_array *all =
+        bz_empty(bz_device_of(a), bz_double_dtype(a->dtype), 3, (int64_t[]){count, bands * height, n}, NULL);
+    BZ_AUTO bz_array *place = bz_slice(all, 1, 0, m, 1), *margin = bz_slice(all, 1, m, bands * height - m, 1);
+    if (place == NULL || bz_assign(margin, BZ_IN(0)) < 0 || bz_assign(place, BZ_IN(a)) < 0)
+        return NULL;
+    return bz_reshape(all, 3, (int64_t[]){count * bands, height, n});
+}
+
+/* Factors bands of rows side by side, and then their Rs, one above another, which are about as tall as a band. */
+static int banded_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
+{
+    const int64_t count = bz_stack_size(a), m = bz_rows(a), n = bz_columns(a);
+    const int64_t bands = (int64_t)sqrt((double)bz_ceil_div(m, n)), height = bz_ceil_div(m, bands);
+    if (bz_lapack_of(a)->run_small == NULL || bands < 2 || n > WIDEST_BAND || height * n > LARGEST_BAND ||
+        count * bands > MOST_BANDS)
+        return BZ_DECLINED;
+    BZ_FACTORS(first);
+    BZ_FACTORS(second);
+    BZ_AUTO bz_array *work = in_bands(a, bands, height);
+    int found = work == NULL ? -1 : small_qr(work, BZ_THIN, &first);
+    if (found != 0)
+        return found;
+    BZ_SET(work, bz_reshape(first.right, 3, (int64_t[]){count, bands * n, n}));
+    if ((found = work == NULL ? -1 : small_qr(work, BZ_THIN, &second)) != 0)
+        return found;
+    BZ_AUTO bz_array *mixture = bz_slice(second.left, 1, 0, n, 1);
+    BZ_SET(work, bz_slice(first.left, 0, 0, count, bands));
+    BZ_SET(work, bz_slice(work, 1, 0, n, 1));
+    BZ_SET(work, bz_matmul(work, mixture));
+    if ((found = bz_take_lapack_signs(work, &second.left, &second.right)) != 0)
+        return found;
+    out->right = BZ_NEWREF(second.right);
+    if (vectors == BZ_NO_VECTORS)
+        return 0;
+    BZ_SET(mixture, bz_reshape(second.left, 3, (int64_t[]){count * bands, n, n}));
+    BZ_SET(work, bz_matmul(first.left, mixture));
+    BZ_SET(work, bz_reshape(work, 3, (int64_t[]){count, bands * height, n}));
+    BZ_SET(work, bz_slice(work, 1, 0, m, 1));
+    return (out->left = bz_copy(work, a->dtype, NPY_CORDER)) == NULL ? -1 : 0;
 }
 
 static bz_array *q_by_products(const bz_factors *raw, int64_t columns, bool *overlap)
@@ -126,14 +175,21 @@ static int large_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
     return bz_decline_if_short_of_memory(refine_r(a, out), NULL) < 0 ? -1 : 0;
 }
 
+static bool suits_products(const bz_array *a)
+{
+    const bool is_one_panel = bz_columns(a) <= ONE_PANEL && bz_takes(bz_lapack_of(a)->suits_qr_panels, a);
+    return bz_rows(a) >= TALLNESS * bz_columns(a) && bz_prefers_products(a, PRODUCT_SLOWDOWN) &&
+           (bz_chosen_route == BZ_LARGE_ROUTE || (a->size >= FEWEST_ELEMENTS && !is_one_panel));
+}
+
 int bz_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
 {
     if (a == NULL)
         return -1;
-    const bool forced = bz_chosen_route == BZ_LARGE_ROUTE;
     int found = small_qr(a, vectors, out);
-    if (found == BZ_DECLINED && vectors != BZ_FULL && bz_rows(a) >= TALLNESS * bz_columns(a) &&
-        (forced || a->size >= FEWEST_ELEMENTS) && bz_prefers_products(a, PRODUCT_SLOWDOWN)) {
+    if (found == BZ_DECLINED && vectors != BZ_FULL)
+        found = bz_decline_if_short_of_memory(banded_qr(a, vectors, out), out);
+    if (found == BZ_DECLINED && vectors != BZ_FULL && suits_products(a)) {
         BZ_AUTO bz_array *precise = bz_cast(a, bz_double_dtype(a->dtype));
         found = bz_decline_if_short_of_memory(precise == NULL ? -1 : bz_qr_by_products(precise, vectors, out), out);
     }

@@ -7,9 +7,6 @@ static const double FIRST_ORDER_IS_EXACT = 1e-17, ONE_PASS_IS_ENOUGH = 0.6;
 static const double GROWTH_LIMIT = 16;
 /* Below this, products that underflowed could matter to a sum of squares. */
 static const double SMALLEST_SQUARE = 1e-280;
-/* A sign is open to rounding if its pivot is this close to zero, or to one, where LAPACK may not reflect. */
-static const double SIGN_MARGIN = 1e-12;
-enum { SIGN_BLOCK = 128 };
 
 /* Q is basis @ inverse, a product that is left for last. */
 typedef struct {
@@ -124,78 +121,17 @@ bz_array *bz_orthonormal_basis(bz_array *a, bz_array *gram)
     return basis_by_reflectors(a);
 }
 
-/* The real parts of the pivots of BZ_SMALL_SIGNS, in as large a leading block as the device takes at once. */
-static bz_array *leading_pivots(bz_array *a)
-{
-    for (int64_t size = bz_min(bz_rows(a), SIGN_BLOCK); size > 1; size /= 2) {
-        BZ_FACTORS(small);
-        BZ_AUTO bz_array *block = bz_block(a, 0, size, 0, size), *pivots = bz_new_vectors(a, a->dtype, size);
-        const int found = bz_run_small(BZ_SMALL_SIGNS, &(bz_problem){.a = block, .values = pivots}, &small);
-        if (found != BZ_DECLINED)
-            return found < 0 ? NULL : bz_real_part(pivots);
-    }
-    BZ_AUTO bz_array *corner = bz_block(a, 0, 1, 0, 1);
-    return bz_real_diagonals(corner);
-}
-
-/* What is left of `a` once the leading block, with `pivots` moved away from zero, has been eliminated. */
-static bz_array *schur_complement(bz_array *a, bz_array *pivots)
-{
-    const int64_t size = pivots->shape[1], rest = bz_rows(a) - size;
-    BZ_AUTO bz_array *block = bz_block(a, 0, size, 0, size), *right = bz_block(a, 0, size, size, rest);
-    BZ_AUTO bz_array *work = bz_matrix_mask(bz_device_of(a), BZ_EQUAL, size, size);
-    BZ_AUTO bz_array *shifts = bz_binary(BZ_COPYSIGN, 1.0, pivots);
-    BZ_SET(work, bz_scale_along(work, 2, shifts));
-    BZ_SET(block, bz_binary(BZ_ADD, block, work));
-    BZ_FACTORS(solution);
-    if (right == NULL || bz_solve(block, right, &solution) < 0)
-        return NULL;
-    BZ_SET(work, bz_block(a, size, rest, 0, size));
-    BZ_SET(work, bz_matmul(work, solution.left));
-    BZ_SET(block, bz_block(a, size, rest, size, rest));
-    return bz_binary(BZ_SUBTRACT, block, work);
-}
-
-/* Householder's method meets the same pivots in Q as in the matrix itself, and gives R the opposite signs. They
- * follow from the square at the top of Q alone (Ballard and others, "Reconstructing Householder vectors"). */
-static bz_array *householder_pivots(const partial_qr *qr)
-{
-    const int64_t n = bz_rows(qr->r);
-    BZ_AUTO bz_array *all = bz_new_vectors(qr->r, BZ_F64, n), *rest = bz_block(qr->basis, 0, n, 0, n);
-    BZ_SET(rest, bz_matmul(rest, qr->inverse));
-    for (int64_t done = 0; all != NULL && rest != NULL;) {
-        BZ_AUTO bz_array *pivots = leading_pivots(rest);
-        BZ_AUTO bz_array *place = pivots == NULL ? NULL : bz_slice(all, 1, done, pivots->shape[1], 1);
-        if (place == NULL || bz_assign(place, BZ_IN(pivots)) < 0)
-            return NULL;
-        if ((done += pivots->shape[1]) == n)
-            return BZ_NEWREF(all);
-        BZ_SET(rest, schur_complement(rest, pivots));
-    }
-    return NULL;
-}
-
 int bz_qr_by_products(bz_array *a, bz_vectors vectors, bz_factors *out)
 {
     PARTIAL_QR(qr);
     BZ_AUTO bz_array *work = bz_gram(a);
-    const int found = orthogonalize(a, work, &qr);
+    int found = orthogonalize(a, work, &qr);
     if (found != 0)
         return found;
-    double offset;
-    BZ_AUTO bz_array *signs = householder_pivots(&qr);
-    BZ_SET(work, bz_unary(BZ_ABSOLUTE, signs));
-    BZ_SET(work, bz_binary(BZ_SUBTRACT, work, 0.5));
-    BZ_SET(work, bz_unary(BZ_ABSOLUTE, work));
-    if (bz_read_largest(work, &offset) < 0)
-        return -1;
-    if (!(offset < 0.5 - SIGN_MARGIN))
-        return BZ_DECLINED;
-    BZ_SET(signs, bz_unary(BZ_SIGN, signs));
-    BZ_SET(signs, bz_unary(BZ_NEGATIVE, signs));
-    BZ_SET(work, bz_scale_along(qr.r, 1, signs));
-    if ((out->right = bz_triangle(work, BZ_LESS_EQUAL)) == NULL || vectors == BZ_NO_VECTORS)
-        return out->right == NULL ? -1 : 0;
-    BZ_SET(work, bz_scale_along(qr.inverse, 2, signs));
-    return (out->left = bz_matmul(qr.basis, work)) == NULL ? -1 : 0;
+    BZ_SET(work, bz_slice(qr.basis, 1, 0, bz_columns(a), 1));
+    BZ_SET(work, bz_matmul(work, qr.inverse));
+    if ((found = bz_take_lapack_signs(work, &qr.inverse, &qr.r)) != 0)
+        return found;
+    out->right = BZ_NEWREF(qr.r);
+    return vectors != BZ_NO_VECTORS && (out->left = bz_matmul(qr.basis, qr.inverse)) == NULL ? -1 : 0;
 }
