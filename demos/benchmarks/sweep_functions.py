@@ -35,7 +35,7 @@ from braze._fallback import StandIn
 Row = dict[str, Any]  # microseconds under each library's name, and "fault" if braze has one
 
 CASES = {case.name: case for case in cases()}
-WARM_UP_CALLS, TIMED_CALLS, ENOUGH_SECONDS, SLOW_SECONDS = 80, 31, 0.005, 0.05
+WARM_UP_CALLS, FEWEST_TIMED_CALLS, TIMED_CALLS, ENOUGH_SECONDS = 80, 5, 31, 0.005
 PAR = 0.95
 WORKER_CACHE_BYTES = 1 << 29  # all the workers share one card
 
@@ -94,10 +94,8 @@ def seconds_of_each(call: Callable[[], Any], wait: Callable, fewest: int, most: 
 
 def microseconds(call: Callable[[], Any], wait: Callable) -> float:
     wait(None)
-    times = seconds_of_each(call, wait, 2, WARM_UP_CALLS)[1:]
-    if times[-1] < SLOW_SECONDS or len(times) > 1:
-        times = seconds_of_each(call, wait, 3, TIMED_CALLS)
-    return 1e6 * statistics.median_low(times)
+    seconds_of_each(call, wait, 2, WARM_UP_CALLS)
+    return 1e6 * statistics.median_low(seconds_of_each(call, wait, FEWEST_TIMED_CALLS, TIMED_CALLS))
 
 
 def difference(got: Any, want: Any, values: bool) -> str:
