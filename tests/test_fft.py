@@ -109,6 +109,8 @@ def test_results_are_new_and_keep_the_memory_order():
     braze.fft.fft(a)[:] = 0
     assert_matches(a, sample((6, 1), "complex128"))
     assert braze.fft.ifft2(braze.ones((6, 8)).T).strides == (16, 128)
+    spaced = braze.ones((30, 7, 31, 6, 5), "complex128")[::2, :, ::2, :, ::2]
+    assert braze.fft.fftn(spaced, axes=(1, 3)).flags.c_contiguous
 
 
 def test_writes_after_a_transform_do_not_reach_it():
@@ -241,6 +243,9 @@ def test_powers_of_two_need_no_library():
         ("rfft", (1100, 480), 1, False),
         ("irfft", (140, 1081), 1, True),
         ("ifft", (3, 100_000), 1, True),
+        ("ifft", (5000, 57), 0, False),
+        ("fft", (100_000, 3), 0, True),
+        ("ifft", (3, 4500, 21), 1, True),
     ],
 )
 def test_products_of_small_primes_need_no_library(name, shape, axis, single):
@@ -277,6 +282,10 @@ def test_a_gpu_never_stores_a_product_that_it_transforms(device, name, shape, dt
         ("fft", (20_001, 16), 1, "dense"),
         ("ifft", (67, 4096), 1, "reversed"),
         ("fft", (2048, 131), 0, "dense"),
+        ("fft", (4096, 67), 0, "dense"),
+        ("ifft", (3000, 91), 0, "reversed"),
+        ("rfft", (8192, 67), 0, "dense"),
+        ("irfft", (4097, 35), 0, "dense"),
         ("rfft", (2100, 257), 1, "shifted"),
         ("irfft", (33, 5000), 0, "dense"),
         ("hfft", (5000, 65), 1, "dense"),
@@ -290,6 +299,40 @@ def test_a_gpu_never_stores_a_product_that_it_transforms(device, name, shape, dt
 )
 def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
     check_transform(name, data_for(name, shape, single), axis=axis, view=LAYOUTS[layout], norm="ortho")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("single", [True, False])
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft"])
+@pytest.mark.parametrize("shape", [(10_000, 131), (4099, 300), (1001, 1100), (3, 5000, 90), (4_500_000, 2)])
+def test_long_columns_keep_the_memory_order(name, shape, single):
+    x = data_for(name, shape, single)
+    check_transform(name, x, axis=-2)
+    assert getattr(braze.fft, name)(x, axis=-2).flags.c_contiguous
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("single", [True, False])
+@pytest.mark.parametrize("name", ["fft2", "rfft2", "irfft2"])
+@pytest.mark.parametrize("rows", [4096, 4099, 6000])
+def test_long_columns_of_an_image(name, rows, single):
+    check_transform(name, data_for(name, (rows, 257 if name == "irfft2" else 256), single))
+
+
+@pytest.mark.parametrize("name", ["fft", "ifft"])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((530, 1009), 1), ((4 * 1009, 131), 0), ((524_309,), 0), ((2, 300_001), 0)]
+)
+def test_whole_spectra_of_long_real_data(name, shape, axis):
+    for dtype in "float32", "float64":
+        check_transform(name, sample(shape, dtype), axis=axis)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("shape", [(1080, 1921), (1009, 1200), (30, 100, 301)])
+def test_large_real_arrays_of_awkward_lengths(shape):
+    check_transform("rfftn", sample(shape))
+    check_transform("rfftn", sample(shape, "float32"), view=LAYOUTS["reversed"])
 
 
 @pytest.mark.gpu

@@ -27,6 +27,9 @@ struct bz_fourier {
     /* Looks only at shapes, strides and addresses. A disposable, dense `in` of the transform's own dtype, whose
      * slowest or fastest axes are `axes` in that order, is accepted for all of them or else for the last. */
     bool (*accepts)(const bz_fft *fft);
+    /* True if it accepts this transform of one axis, but is far quicker with that axis fastest in `out`. May be NULL.
+     */
+    bool (*wants_rows)(const bz_fft *fft);
     /* The inputs have been realized. Gives `out` memory and fills it. Returns 1 if the scaling is left to the caller.
      */
     int (*run)(bz_device *device, const bz_fft *fft);

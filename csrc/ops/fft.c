@@ -1,9 +1,13 @@
 #include "ops/fft.h"
 
+#include "core/errors.h"
 #include "core/ledger.h"
 #include "core/views.h"
 #include "ops/elementwise.h"
 #include "ops/pending.h"
+
+/* From which half the work of a transform costs more than the launches that fill in the other half. */
+enum { FEWEST_MIRRORED = 1 << 19 };
 
 /* A transform under way. */
 typedef struct {
@@ -82,6 +86,59 @@ static int run(progress *state, const bz_fft *fft)
     return unscaled < 0 ? -1 : advance(state, BZ_NEWREF(fft->out));
 }
 
+/* A dense array of them. A lone transform's are that already, so its own array is cut short. */
+static bz_array *first_bins(bz_array *spectra, int axis, int64_t count)
+{
+    BZ_AUTO bz_array *bins = bz_slice(spectra, axis, 0, count, 1);
+    if (bins == NULL || spectra->ndim > 1)
+        return bz_copy(bins, spectra->dtype, NPY_KEEPORDER);
+    return bz_set_layout(spectra, 1, bins->shape, bins->strides) < 0 ? NULL : BZ_NEWREF(spectra);
+}
+
+/* `axes` side by side, last or first, and the others as they are in `a`. */
+static void order_with(const bz_array *a, int rank, const int *axes, bool last, int *order)
+{
+    int before[BZ_MAXDIMS];
+    bz_axes chosen = 0;
+    bz_order_of(a, before);
+    for (int i = 0; i < rank; i++)
+        chosen |= bz_axis_bit(order[last ? a->ndim - rank + i : i] = axes[i]);
+    for (int i = 0, place = last ? 0 : rank; i < a->ndim; i++)
+        if (!bz_has_axis(chosen, before[i]))
+            order[place++] = before[i];
+}
+
+/* Runs a variant of a transform into `out`, which it steals. Returns 1, or 0 if that would be no quicker. */
+static int attempt_variant(progress *state, bz_fft fft, bz_fft_kind kind, bz_array *out)
+{
+    const struct bz_fourier *fourier = bz_device_of(fft.in)->backend->fourier;
+    BZ_AUTO bz_array *owned = fft.out = out;
+    fft.kind = kind;
+    if (out == NULL)
+        return -1;
+    return !fourier->accepts(&fft) || fourier->wants_rows(&fft) ? 0 : run(state, &fft) < 0 ? -1 : 1;
+}
+
+/* For columns that the device is slow to write: real ones as if they were complex, and otherwise into rows.
+ * Returns 0 if neither will do, or memory is short. */
+static int attempt_detour(progress *state, const bz_fft *fft)
+{
+    const bz_array *out = fft->out;
+    const int axis = fft->axes[0];
+    int done = 0, order[BZ_MAXDIMS];
+    if (fft->kind == BZ_FFT_FROM_REAL)
+        done = attempt_variant(state, *fft, BZ_FFT_FORWARD, empty_in_order_of(out, out->dtype, fft->in->shape));
+    if (done < 0)
+        return bz_clear_memory_error() ? 0 : -1;
+    if (done > 0)
+        return advance(state, first_bins(state->a, axis, out->shape[axis])) < 0 ? -1 : 1;
+    order_with(out, 1, &axis, true, order);
+    done =
+        attempt_variant(state, *fft, fft->kind, bz_empty(bz_device_of(out), out->dtype, out->ndim, out->shape, order));
+    state->rearranged |= done > 0;
+    return done;
+}
+
 /* Transforms `rank` axes of the array as it lies. Returns `rank`, or 0 if the device cannot. */
 static int attempt(progress *state, bz_fft_kind kind, int rank, const int *axes, const int64_t *lengths)
 {
@@ -101,9 +158,12 @@ static int attempt(progress *state, bz_fft_kind kind, int rank, const int *axes,
         fft.in = state->factors[0];
         fft.weights = state->factors[1];
     }
-    if (!bz_device_of(a)->backend->fourier->accepts(&fft))
+    const struct bz_fourier *fourier = bz_device_of(a)->backend->fourier;
+    if (!fourier->accepts(&fft))
         return 0;
-    return run(state, &fft) < 0 ? -1 : rank;
+    const int done =
+        rank == 1 && fourier->wants_rows != NULL && fourier->wants_rows(&fft) ? attempt_detour(state, &fft) : 0;
+    return done != 0 ? done : run(state, &fft) < 0 ? -1 : rank;
 }
 
 /* Takes as many of the last of `axes` as the device accepts together. */
@@ -133,30 +193,17 @@ static int attempt_product(progress *state, bz_fft_kind kind, int count, const i
 static int gather_axes(progress *state, int rank, const int *axes)
 {
     const bz_array *a = state->a;
-    int before[BZ_MAXDIMS], order[BZ_MAXDIMS];
-    bz_axes chosen = 0;
+    int order[BZ_MAXDIMS], fastest = 0;
     bool last = false;
-    bz_order_of(a, before);
-    for (int i = 0; i < rank; i++)
-        chosen |= bz_axis_bit(axes[i]);
+    bz_order_of(a, order);
     for (int i = 0; i < a->ndim; i++)
-        last = a->shape[before[i]] == 1 ? last : bz_has_axis(chosen, before[i]);
-    memcpy(order + (last ? a->ndim - rank : 0), axes, rank * sizeof *axes);
-    for (int i = 0, place = last ? 0 : rank; i < a->ndim; i++)
-        if (!bz_has_axis(chosen, before[i]))
-            order[place++] = before[i];
+        fastest = a->shape[order[i]] == 1 ? fastest : order[i];
+    for (int i = 0; i < rank; i++)
+        last |= axes[i] == fastest;
+    order_with(a, rank, axes, last, order);
     state->rearranged = true;
     BZ_AUTO bz_array *copy = bz_empty(bz_device_of(a), a->dtype, a->ndim, a->shape, order);
     return bz_assign(copy, BZ_IN(state->a)) < 0 ? -1 : advance(state, BZ_NEWREF(copy));
-}
-
-/* A dense array of them. A lone transform's are that already, so its own array is cut short. */
-static bz_array *first_bins(bz_array *spectra, int axis, int64_t count)
-{
-    BZ_AUTO bz_array *bins = bz_slice(spectra, axis, 0, count, 1);
-    if (bins == NULL || spectra->ndim > 1)
-        return bz_copy(bins, spectra->dtype, NPY_KEEPORDER);
-    return bz_set_layout(spectra, 1, bins->shape, bins->strides) < 0 ? NULL : BZ_NEWREF(spectra);
 }
 
 static int defer(progress *state, bz_fft_kind kind, int axis)
@@ -182,6 +229,26 @@ static int defer(progress *state, bz_fft_kind kind, int axis)
     return advance(state, BZ_NEWREF(out)) < 0 ? -1 : 1;
 }
 
+/* The whole spectrum of real points, whose second half mirrors the first. Returns 1, or 0 if the device cannot. */
+static int attempt_by_halves(progress *state, bz_fft_kind kind, int axis, const int64_t *lengths)
+{
+    BZ_AUTO bz_array *whole = empty_in_order_of(state->a, state->dtype, state->a->shape);
+    const bool rearranged = state->rearranged;
+    const int done = whole == NULL ? -1 : attempt(state, BZ_FFT_FROM_REAL, 1, &axis, lengths);
+    if (done <= 0)
+        return done;
+    state->rearranged = rearranged;
+    const int64_t bins = state->a->shape[axis], rest = lengths[axis] - bins;
+    BZ_AUTO bz_array *first = BZ_NEWREF(state->a), *second = bz_slice(first, axis, rest, rest, -1);
+    bz_array **conjugated = kind == BZ_FFT_INVERSE ? &first : &second;
+    BZ_SET(*conjugated, bz_unary(BZ_CONJUGATE, *conjugated));
+    BZ_AUTO bz_array *start = bz_slice(whole, axis, 0, bins, 1), *end = bz_slice(whole, axis, bins, rest, 1);
+    if (*conjugated == NULL || second == NULL || bz_assign(start, BZ_IN(first)) < 0 ||
+        bz_assign(end, BZ_IN(second)) < 0)
+        return -1;
+    return advance(state, BZ_NEWREF(whole)) < 0 ? -1 : 1;
+}
+
 /* Transforms some of the last of `axes`, copying only if it must, and returns their number. */
 static int step(progress *state, bz_fft_kind kind, int count, const int *axes, const int64_t *lengths)
 {
@@ -197,6 +264,9 @@ static int step(progress *state, bz_fft_kind kind, int count, const int *axes, c
     int done = attempt_product(state, kind, count, axes, lengths);
     if (done == 0)
         done = attempt_most(state, kind, count, axes, lengths);
+    if (done == 0 && state->a->dtype != dtype && count == 1 && kind != BZ_FFT_TO_REAL &&
+        state->a->size >= FEWEST_MIRRORED)
+        done = attempt_by_halves(state, kind, axes[0], lengths);
     if (done == 0 && state->a->dtype != dtype)
         done = convert(state, dtype) < 0 ? -1 : attempt_most(state, kind, count, axes, lengths);
     if (done != 0)
@@ -278,14 +348,14 @@ static int transform_all(progress *state, const bz_fft_request *request)
     return 0;
 }
 
-/* Scales in place, unless the same pass can bring back the memory order of `input`. */
+/* Scales in place, unless the result needs an array of its own, in the memory order of `input`. */
 static int finish(progress *state, const bz_array *input)
 {
     bz_array *a = state->a;
-    if (state->factor == 1)
-        return state->is_ours ? 0 : advance(state, bz_copy(a, a->dtype, NPY_KEEPORDER));
     BZ_AUTO bz_array *out =
         state->is_ours && !state->rearranged ? BZ_NEWREF(a) : empty_in_order_of(input, a->dtype, a->shape);
+    if (state->factor == 1)
+        return out == a ? 0 : bz_assign(out, BZ_IN(a)) < 0 ? -1 : advance(state, BZ_NEWREF(out));
     const bz_op op = a->dtype == BZ_C128 ? BZ_SCALE_PARTS : a->dtype == BZ_C64 ? BZ_SCALE_SINGLE_PARTS : BZ_MULTIPLY;
     const int loop = bz_find_loop(op, (bz_dtype[]){a->dtype, bz_real_dtype(a->dtype)});
     return out == NULL ? -1 : advance(state, bz_apply_loop(loop, (bz_input[]){BZ_IN(a), BZ_IN(state->factor)}, out));

@@ -21,13 +21,18 @@ for length in 8, 16, 128, 1000, 4096, 8192, 16384, 1 << 18, 1 << 19, 1_000_003, 
     transform("fft", ((1 << 24) // length, length), "c8")
 for length in 16, 100, 1000, 1080, 3000, 4096, 8192, 10**6, 1 << 23:
     transform("ifft", ((1 << 23) // length, length), "c16")
-for length in 64, 1000, 2048, 4096:
+for length in 64, 1000, 1009, 2300, 4096, 4099, 5000, 100_000:
     transform("fft", (length, (1 << 24) // length), "c8", axis=0)
-for shape in (8, 1000, 2000), (400, 100, 400), (256, 256, 256):
+for shape in (8, 1000, 2000), (400, 100, 400), (256, 256, 256), (20, 10_000, 64):
     transform("fft", shape, "c8", axis=1)
 for length in 256, 6000, 16384, 32768:
     transform("rfft", ((1 << 25) // length, length), "f4")
     transform("irfft", ((1 << 25) // length, length // 2 + 1), "c8")
+for length in 1001, 10_000, 12_345:
+    transform("rfft", (length, (1 << 24) // length), "f4", axis=0)
+    transform("fft", ((1 << 23) // length, length), "f4")
+for length in 4096, 8192:
+    transform("rfft", ((1 << 24) // length, length), "f8")
 for points in 1000, 1 << 10, 1 << 11, 1 << 17, 1 << 18:
     transform("ifft", (points,), "c16")
 transform("fft", (4096, 2048), "f8")
@@ -37,7 +42,9 @@ transform("fft2", (8, 1080, 1920), "c8")
 transform("fftn", (200, 200, 200), "c16")
 transform("fft2", (16, 1024, 1024), "c8")
 transform("ifft2", (3000, 3000), "c16")
+transform("rfft2", (1024, 4096), "f8")
 transform("rfft2", (2048, 2048), "f8")
+transform("rfft2", (1080, 1921), "f8")
 transform("irfft2", (64, 500, 251), "c8")
 transform("irfft2", (4096, 2049), "c16")
 transform("fftn", (256, 256, 256), "c8")

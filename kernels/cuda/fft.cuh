@@ -81,7 +81,7 @@ inline char *start_of(const FftArguments &args, const FftSide &side, u32 index)
 {
     const u32 rest = index / args.counts[0];
     return side.data + index % args.counts[0] * side.steps[0] + rest % args.counts[1] * side.steps[1] +
-           rest / args.counts[1] * side.steps[2];
+           rest / args.counts[1] * side.steps[2] + blockIdx.y * side.layer_step;
 }
 
 // A place in the input, and in its weights.
@@ -128,9 +128,9 @@ inline void load(const FftArguments &args, Point *x)
         unrolled_for (int j = 0; j < POINTS; j++)
             x[j].im *= (REAL)args.sign;
     if constexpr (MODE == FFT_TWIDDLED) {
-        const u32 column = index % args.counts[0];
-        const Point common = phase((REAL)(column * own.member) / args.counts[0] * (2 / (REAL)LENGTH));
-        twiddle<POINTS, 1>(x, (REAL)(2 * column) / (args.counts[0] * POINTS));
+        const u32 column = index / args.spread % args.done;
+        const Point common = phase((REAL)(column * own.member) / args.done * (2 / (REAL)LENGTH));
+        twiddle<POINTS, 1>(x, (REAL)(2 * column) / (args.done * POINTS));
         unrolled_for (int j = 0; j < POINTS; j++)
             x[j] = column * own.member == 0 ? x[j] : x[j] * common;
     }

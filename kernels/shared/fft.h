@@ -20,11 +20,13 @@ enum { FFT_NO_WEIGHTS, FFT_REAL_WEIGHTS, FFT_COMPLEX_WEIGHTS };
 typedef struct {
     char *data;
     i64 stride, steps[FFT_BATCH_AXES];
+    i64 layer_step; /* along the grid's second axis */
 } FftSide;
 
 typedef struct {
     FftSide in, out, weights;
     u32 counts[FFT_BATCH_AXES], total; /* of transforms; the first axis is the fastest */
+    u32 done, spread;                  /* in a later pass, transform i is part i / spread % done of those before */
     f64 scale, sign;                   /* the sign is -1 for the inverse */
 } FftArguments;
 

@@ -82,7 +82,11 @@ static int add_plan(bz_gpu *gpu, plan_cache *cache, const bz_cufft_job *job)
         status = create(&made);
     }
     const int64_t points = bz_product(job->rank, (const int64_t *)job->lengths);
-    if (status != 0 && status != ALLOC_FAILED && points > INT32_MAX)
+    if (status == ALLOC_FAILED)
+        return BZ_FAIL(PyExc_MemoryError,
+                       "cuFFT cannot allocate its tables for %lld points on cuda:%d, which has %zu bytes free",
+                       (long long)points, gpu->device.ordinal, gpu->device.backend->free_bytes(&gpu->device));
+    if (status != 0 && points > INT32_MAX)
         return BZ_FAIL(bz_cuda_error,
                        "cuFFT cannot transform %lld points (status %d): from 2**31 on, lengths need prime factors "
                        "below 128, and the last of real data must be even",

@@ -1,4 +1,4 @@
-/* fft_kernel.c: when and how the kernel in cuda/fft.cuh runs. A long row takes two or three passes of it. */
+/* fft_kernel.c: when and how the kernel in cuda/fft.cuh runs. A long transform takes two or three passes of it. */
 #include "cuda/compiler.h"
 #include "cuda/fft/fft_stages.h"
 #include "cuda/fft/fourier.h"
@@ -12,7 +12,8 @@ enum {
     LEAST_POINTS = 1 << 18, /* less work would never repay the compiler */
     SHORTEST = 16,
     USUAL_POINTS = 16, /* of a thread; its share of the registers holds that many */
-    LONGEST_COLUMN = 2048,
+    LONGEST_COLUMN = 4096,
+    LONGEST_PASS = 2047, /* beyond which tiles are so narrow that one more pass is quicker */
     BLOCK_THREADS = 128,
     TILE_BYTES = 64 << 10, /* leaves a multiprocessor the registers for two blocks */
     BANK_BYTES = 128,      /* one cycle of shared memory */
@@ -21,6 +22,7 @@ enum {
     FAIR_BYTES = 128,
     WIDE_BYTES = 256,
     MAX_PASSES = 3,
+    MAX_LAYERS = 65535, /* of a grid */
 };
 
 typedef struct {
@@ -59,7 +61,7 @@ static int width_of(const bz_gpu *gpu, const pass *p, const bz_fft_stages *stage
     return width;
 }
 
-static int launch(bz_device *device, pass *p)
+static int launch(bz_device *device, pass *p, unsigned layers)
 {
     bz_fft_stages stages;
     bz_plan_fft_stages(p->length, &stages);
@@ -80,7 +82,7 @@ static int launch(bz_device *device, pass *p)
         "#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
         4 * p->point_bytes, p->mode, length, radices, width, pitch, p->columns_in, p->columns_out, p->paired,
         (int)bz_max((int64_t)banks * 64 / bz_round_up((int64_t)width * team, BZ_WARP), 1), p->weights);
-    const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(p->args.total, width)},
+    const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(p->args.total, width), layers},
                              .block = {width * team},
                              .shared_bytes = width * pitch * p->point_bytes,
                              .starts_early = true};
@@ -107,17 +109,18 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
     const bz_fft_batch *inner = &batches->inner, *outer = &batches->outer;
     const bool is_real = fft->kind > BZ_FFT_INVERSE,
                is_inverse = fft->kind == BZ_FFT_INVERSE || fft->kind == BZ_FFT_TO_REAL;
-    pass p = {.point_bytes = 2 * bz_itemsize(bz_real_dtype(fft->out->dtype)),
-              .length = fft->lengths[0] / (is_real ? 2 : 1),
-              .args = {.in = {bz_data(fft->in), fft->in->strides[fft->axes[0]], {inner->in_step, outer->in_step}},
-                       .out = {bz_data(fft->out), fft->out->strides[fft->axes[0]], {inner->out_step, outer->out_step}},
-                       .counts = {(u32)inner->count, (u32)outer->count, 1},
-                       .scale = bz_fft_factor(fft),
-                       .sign = is_inverse ? -1 : 1}};
+    pass p = {
+        .point_bytes = 2 * bz_itemsize(bz_real_dtype(fft->out->dtype)),
+        .length = fft->lengths[0] / (is_real ? 2 : 1),
+        .args = {.in = {bz_data(fft->in), fft->in->strides[fft->axes[0]], {inner->in_step, outer->in_step}, 0},
+                 .out = {bz_data(fft->out), fft->out->strides[fft->axes[0]], {inner->out_step, outer->out_step}, 0},
+                 .counts = {(u32)inner->count, (u32)outer->count, 1},
+                 .scale = bz_fft_factor(fft),
+                 .sign = is_inverse ? -1 : 1}};
     if (fft->weights != NULL) {
         p.weights = bz_is_complex(fft->weights->dtype) ? FFT_COMPLEX_WEIGHTS : FFT_REAL_WEIGHTS;
         p.args.weights = (FftSide){
-            bz_data(fft->weights), fft->weights->strides[fft->axes[0]], {inner->weight_step, outer->weight_step}};
+            bz_data(fft->weights), fft->weights->strides[fft->axes[0]], {inner->weight_step, outer->weight_step}, 0};
     }
     p.mode = is_real                         ? (is_inverse ? FFT_TO_REAL : FFT_FROM_REAL)
              : bz_is_complex(fft->in->dtype) ? FFT_COMPLEX
@@ -153,11 +156,10 @@ static int plan_passes(const bz_gpu *gpu, const pass *p, int64_t *lengths)
     const int64_t longest_column = bz_min(largest_tile(gpu) / NARROW_BYTES, LONGEST_COLUMN);
     if (fits(lengths[0] = p->length, p->columns_in ? longest_column : largest_tile(gpu) / p->point_bytes))
         return 1;
-    for (int passes = 2; passes <= MAX_PASSES && p->mode <= FFT_WIDENING && !p->columns_in && p->args.counts[1] == 1;
-         passes++) {
+    for (int passes = 2; passes <= MAX_PASSES && p->mode <= FFT_WIDENING && p->args.counts[1] <= MAX_LAYERS; passes++) {
         int planned = 0;
         for (int64_t rest = p->length; planned < passes; rest /= lengths[planned++])
-            if (!fits(lengths[planned] = divisor_near_root(rest, passes - planned), longest_column - 1))
+            if (!fits(lengths[planned] = divisor_near_root(rest, passes - planned), LONGEST_PASS))
                 break;
         if (planned == passes)
             return passes;
@@ -173,22 +175,30 @@ bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
     const bz_gpu *gpu = bz_gpu_of(bz_device_of(fft->in));
     const pass p = describe(fft, batches);
     int64_t lengths[MAX_PASSES];
+    const int64_t in_step = bz_abs(batches->inner.in_step);
+    if (!p.columns_in && batches->inner.count > 1 && in_step != 0 && in_step < bz_abs(p.args.in.stride))
+        return false; /* it would read columns as if they were rows */
     /* It computes its twiddle factors, which takes fast arithmetic. */
     return (p.point_bytes < 16 || gpu->double_slowdown <= 4) && gpu->shared_bytes >= TILE_BYTES * 3 / 2 &&
            is_readable(&p.args.in, fft->in) && is_readable(&p.args.weights, fft->weights) &&
            plan_passes(gpu, &p, lengths) > 0;
 }
 
-/* Splits a row into (done, rest) transforms, whose points are `spacing` elements apart. */
-static FftSide split(const FftSide *row, int64_t spacing, int64_t rest_spacing)
+/* Splits each transform into (done, rest) shorter ones, whose points are `spacing` elements apart. The fastest of a
+ * pass's axes is the fastest in memory. */
+static FftSide split(const FftSide *whole, int64_t spacing, int64_t rest_spacing, bool columns)
 {
-    return (FftSide){row->data, row->stride * spacing, {row->stride, row->stride * rest_spacing, row->steps[0]}};
+    const int64_t stride = whole->stride, rest_step = stride * rest_spacing, step = whole->steps[0];
+    return columns ? (FftSide){whole->data, stride * spacing, {step, stride, rest_step}, whole->steps[1]}
+                   : (FftSide){whole->data, stride * spacing, {stride, rest_step, step}, whole->steps[1]};
 }
 
-/* Each pass is one Stockham stage of the whole row, with the kernel as its butterfly. Only the last works in place. */
+/* Each pass is one Stockham stage of the whole transform, with the kernel as its butterfly. Only the last works in
+ * place. */
 static int run_passes(bz_device *device, const pass *whole, int passes, const int64_t *lengths, const bz_fft *fft)
 {
-    const bool in_place = fft->in == fft->out;
+    const bool in_place = fft->in == fft->out, columns = whole->columns_in;
+    const u32 count = whole->args.counts[0];
     BZ_AUTO_BUFFER bz_buffer *spare = NULL;
     if ((passes > 2 || in_place) && (spare = bz_buffer_allocated(device, fft->out->size * whole->point_bytes)) == NULL)
         return -1;
@@ -201,15 +211,18 @@ static int run_passes(bz_device *device, const pass *whole, int passes, const in
         pass p = *whole;
         p.length = radix;
         p.columns_in = true;
-        p.columns_out = done > 1;
+        p.columns_out = columns || done > 1;
         p.mode = done > 1 ? FFT_TWIDDLED : whole->mode;
         p.weights = done > 1 ? FFT_NO_WEIGHTS : whole->weights;
-        p.args.in = split(&from, done * rest, done);
-        p.args.weights = split(&whole->args.weights, done * rest, done);
-        p.args.out = split(&to, done, done * radix);
-        memcpy(p.args.counts, (u32[]){(u32)done, (u32)rest, whole->args.counts[0]}, sizeof p.args.counts);
+        p.args.in = split(&from, done * rest, done, columns);
+        p.args.weights = split(&whole->args.weights, done * rest, done, columns);
+        p.args.out = split(&to, done, done * radix, columns);
+        p.args.done = (u32)done;
+        p.args.spread = columns ? count : 1;
+        memcpy(p.args.counts, columns ? (u32[]){count, (u32)done, (u32)rest} : (u32[]){(u32)done, (u32)rest, count},
+               sizeof p.args.counts);
         p.args.scale = left == 1 ? whole->args.scale : 1;
-        if (launch(device, &p) < 0)
+        if (launch(device, &p, whole->args.counts[1]) < 0)
             return -1;
         from = to;
         done *= radix;
@@ -222,5 +235,5 @@ int bz_fft_kernel_run(bz_device *device, const bz_fft *fft, const bz_fft_batches
     pass p = describe(fft, batches);
     int64_t lengths[MAX_PASSES];
     const int passes = plan_passes(bz_gpu_of(device), &p, lengths);
-    return passes == 1 ? launch(device, &p) : run_passes(device, &p, passes, lengths, fft);
+    return passes == 1 ? launch(device, &p, 1) : run_passes(device, &p, passes, lengths, fft);
 }

@@ -8,7 +8,11 @@
 enum {
     LARGEST_TAPE_RADIX = 7,
     LONGEST_TUNED_POWER = 1 << 20,
+    LONGEST_TUNED_DOUBLES = 4096, /* beyond which real rows take it two passes */
     LONGEST_TUNED_OTHER = 1024,
+    /* Up to which cuFFT writes columns about as fast as rows that are then turned. Scaling turns them for nothing. */
+    LONGEST_WRITTEN_COLUMN = 2048,
+    LONGEST_SCALED_COLUMN = 128,
     FEW_CALLS = 4,                 /* cost less than a copy, whatever their size */
     WORTHWHILE_BYTES = 4 << 20,    /* of a call that takes longer to run than to start */
     MAX_POINTS_PER_CALL = 1 << 28, /* bounds the work area, and keeps clear of cuFFT's 32-bit limits */
@@ -141,10 +145,11 @@ static bool library_leads(const bz_fft *fft)
         fft->kind == BZ_FFT_FROM_REAL || (fft->kind != BZ_FFT_TO_REAL && fft->in->dtype == fft->out->dtype);
     bool tuned = has_own_dtype && fft->weights == NULL && fft->scaling == BZ_FFT_UNSCALED;
     const bool in_rows = fft->in->strides[fft->axes[fft->rank - 1]] == bz_itemsize(fft->in->dtype);
+    const int64_t longest_row = fft->in->dtype == BZ_F64 ? LONGEST_TUNED_DOUBLES : LONGEST_TUNED_POWER;
     for (int i = 0; i < fft->rank; i++) {
         const int64_t length = fft->lengths[i];
         tuned &= in_rows && (length & (length - 1)) == 0
-                     ? length <= LONGEST_TUNED_POWER
+                     ? length <= (i == fft->rank - 1 ? longest_row : LONGEST_TUNED_OTHER)
                      : fft->rank == 1 && fft->kind != BZ_FFT_FROM_REAL && length <= LONGEST_TUNED_OTHER;
     }
     bz_fft_batches batches;
@@ -152,13 +157,25 @@ static bool library_leads(const bz_fft *fft)
     return tuned && merge_batches(fft, &batches) && schedule_calls(fft, &batches, &calls) && calls.loop.count == 1;
 }
 
+static bool is_worthwhile(const bz_array *a) { return a->size * bz_itemsize(a->dtype) >= WORTHWHILE_BYTES; }
+
 static bool accepts(const bz_fft *fft)
 {
-    if (!library_leads(fft) && suits_axis_by_axis(fft))
+    /* cuFFT's own plans for real arrays of other lengths take longer than rows and then columns. */
+    const bool is_large_and_real = fft->kind == BZ_FFT_FROM_REAL && fft->rank > 1 && is_worthwhile(fft->out);
+    if (!library_leads(fft) && (is_large_and_real || suits_axis_by_axis(fft)))
         return fft->rank == 1;
     bz_fft_batches batches;
     schedule calls;
     return fft->weights == NULL && merge_batches(fft, &batches) && schedule_calls(fft, &batches, &calls);
+}
+
+static bool wants_rows(const bz_fft *fft)
+{
+    const bool is_plain = fft->kind <= BZ_FFT_INVERSE && fft->scaling == BZ_FFT_UNSCALED;
+    return fft->lengths[0] > (is_plain ? LONGEST_WRITTEN_COLUMN : LONGEST_SCALED_COLUMN) &&
+           fft->out->strides[fft->axes[0]] != bz_itemsize(fft->out->dtype) && is_worthwhile(fft->out) &&
+           !suits_axis_by_axis(fft);
 }
 
 static int run(bz_device *device, const bz_fft *fft)
@@ -185,4 +202,5 @@ static bool fits_tape(bz_device *device, int64_t length, int64_t count)
     return length == 1;
 }
 
-const struct bz_fourier bz_cuda_fourier = {accepts, run, fits_tape};
+const struct bz_fourier bz_cuda_fourier = {
+    .accepts = accepts, .wants_rows = wants_rows, .run = run, .fits_tape = fits_tape};
