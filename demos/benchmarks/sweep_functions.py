@@ -1,7 +1,8 @@
 """Time every public function on a small and a large input, under braze, CuPy and NumPy.
 
 A time is the median wall clock, in microseconds, of one call followed by a wait for the device. It is taken after
-up to 80 such calls, by when every library has compiled what it is going to.
+up to 80 such calls, by when every library has compiled what it is going to. Small calls are so brief that one
+disturbance can spoil all of a row's, so they are timed in three rounds, and the median round counts.
 First, worker processes share out the calls: they fill the libraries' kernel caches, and compare braze's results
 with NumPy's, if NumPy is among the libraries. Its times on large inputs come from there: one call, on one core,
 beside the other workers. Then one process takes all the other times. The exit status is 1 if a function has no entry in
@@ -36,6 +37,7 @@ Row = dict[str, Any]  # microseconds under each library's name, and "fault" if b
 
 CASES = {case.name: case for case in cases()}
 WARM_UP_CALLS, FEWEST_TIMED_CALLS, TIMED_CALLS, ENOUGH_SECONDS = 80, 5, 31, 0.005
+ROUNDS = {"small": 3, "large": 1}
 PAR = 0.95
 WORKER_CACHE_BYTES = 1 << 29  # all the workers share one card
 
@@ -164,6 +166,8 @@ def in_worker(task: tuple[str, str, str]) -> tuple[str, Row]:
     if each == "numpy":
         return f"{name}/{size}", {"checked": True, **check(CASES[name], size)}
     measure(CASES[name], size, each)
+    if each == "cupy":  # whose cache has no bound
+        library(each)[0].get_default_memory_pool().free_all_blocks()
     return f"{name}/{size}", {}
 
 
@@ -188,17 +192,24 @@ def warm_up_all(chosen: list[Case], libraries: list[str], workers: int, deadline
     return rows
 
 
+def time_round(chosen: list[Case], size: str, libraries: list[str], deadline: float) -> list[Row]:
+    resident = functools.cache(upload)
+    timed = [name for name in libraries if (name, size) != ("numpy", "large")]
+    return [
+        {key: value for name in timed for key, value in measure(case, size, name, resident).items()}
+        if time.monotonic() < deadline
+        else {"fault": "not reached in time"}
+        for case in chosen
+    ]
+
+
 def time_all(chosen: list[Case], libraries: list[str], rows: dict[str, Row], deadline: float) -> None:
     for size in SIZES:
-        resident = functools.cache(upload)
-        for case in chosen:
+        rounds = [time_round(chosen, size, libraries, deadline) for _ in range(ROUNDS[size])]
+        for case, *results in zip(chosen, *rounds, strict=True):
             row = rows.setdefault(f"{case.name}/{size}", {})
-            if time.monotonic() > deadline:
-                row.setdefault("fault", "not reached in time")
-                continue
-            for name in libraries:
-                if (name, size) != ("numpy", "large") and (name != "braze" or "fault" not in row):
-                    row.update(measure(case, size, name, resident))
+            for key in {key for result in results for key in result}:
+                row[key] = statistics.median_low(result[key] for result in results if key in result)
             if case.group == "loop":
                 row.update({name: row[name] / SIZES[size].t ** 2 for name in {"numpy", *libraries} & row.keys()})
 
