@@ -89,7 +89,7 @@ def test_bad_calls():
         (TypeError, "but 2 were given", lambda: skew(a, 0)),
         (TypeError, "cval: expected a number", lambda: skew(a, cval="0")),
         (ValueError, "`out` has shape", lambda: skew(a, mode="valid", out=a)),
-        (TypeError, "the destination is", lambda: skew(a, out=a.get())),
+        (TypeError, "the destination is a ndarray of another library", lambda: skew(a, out=a.get())),
         (ValueError, "radius must be", lambda: custom.stencil(SKEW.format(1), -1)),
         (custom.CompileError, "takes `int stride`", lambda: custom.stencil(SKEW.format(1), (1, 1))),
         (custom.CompileError, "takes a pointer", lambda: custom.stencil("T f(T x) { return x; }", 1)),

@@ -65,7 +65,8 @@ HANDLES = {
     "cusolver": lambda: cusolver.Handle(),
 }
 # A reference too many to one of these would cost no memory, and one too few would crash at last.
-SHARED = [None, True, False, NotImplemented, ..., braze.ndarray, braze.scalar, *map(numpy.dtype, DTYPES)]
+SHARED = [None, True, False, NotImplemented, ..., braze.ndarray, braze.scalar, *braze.scalar.__subclasses__()]
+SHARED += map(numpy.dtype, DTYPES)
 
 # Python's cache of attributes keeps thousands of the strings that it was asked for.
 clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
