@@ -208,7 +208,8 @@ def time_all(chosen: list[Case], libraries: list[str], rows: dict[str, Row], dea
         rounds = [time_round(chosen, size, libraries, deadline) for _ in range(ROUNDS[size])]
         for case, *results in zip(chosen, *rounds, strict=True):
             row = rows.setdefault(f"{case.name}/{size}", {})
-            for key in {key for result in results for key in result}:
+            # A wrong answer keeps its message, and earns no time.
+            for key in set().union(*results) - ({"fault", "braze"} if "fault" in row else set()):
                 row[key] = statistics.median_low(result[key] for result in results if key in result)
             if case.group == "loop":
                 row.update({name: row[name] / SIZES[size].t ** 2 for name in {"numpy", *libraries} & row.keys()})
