@@ -301,6 +301,35 @@ def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
     check_transform(name, data_for(name, shape, single), axis=axis, view=LAYOUTS[layout], norm="ortho")
 
 
+@pytest.mark.emulated
+@pytest.mark.parametrize(
+    ("name", "shape", "axis", "single"),
+    [
+        ("ifft", (1009, 263), 0, True),
+        ("ifft", (2100, 129), 1, False),  # its convolution is as short as can be
+        ("fft", (2300, 115), 0, False),
+        ("ifft", (23 * 29, 401), 0, True),
+        ("rfft", (2 * 503, 523), 0, True),
+        ("irfft", (504, 263), 0, False),
+        ("rfft", (1750, 307), 1, False),
+        ("ihfft", (1001, 527), 0, True),
+        ("ifft", (22, 15 * 823), 1, True),
+        ("fft", (3 * 1009, 87), 0, False),
+        ("ifft", (53 * 59, 84), 0, True),
+        ("rfft", (3, 10_000, 18), 1, False),
+        ("rfft", (14, 3**7 * 19), 1, True),
+    ],
+)
+def test_awkward_lengths(name, shape, axis, single):
+    check_transform(name, data_for(name, shape, single), axis=axis)
+
+
+@pytest.mark.emulated
+def test_bins_that_are_their_own_mirror_images_are_real():
+    assert not braze.fft.rfft(sample((307, 1750)), axis=0)[0].imag.any()
+    assert not braze.fft.rfft(sample((10 * 1009, 53)), axis=0)[[0, -1]].imag.any()
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("single", [True, False])
 @pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft"])

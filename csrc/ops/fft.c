@@ -108,35 +108,19 @@ static void order_with(const bz_array *a, int rank, const int *axes, bool last, 
             order[place++] = before[i];
 }
 
-/* Runs a variant of a transform into `out`, which it steals. Returns 1, or 0 if that would be no quicker. */
-static int attempt_variant(progress *state, bz_fft fft, bz_fft_kind kind, bz_array *out)
+/* For columns that the device is slow to write. Returns 1, or 0 if rows will not do. */
+static int attempt_into_rows(progress *state, bz_fft fft)
 {
-    const struct bz_fourier *fourier = bz_device_of(fft.in)->backend->fourier;
-    BZ_AUTO bz_array *owned = fft.out = out;
-    fft.kind = kind;
-    if (out == NULL)
+    int order[BZ_MAXDIMS];
+    bz_device *device = bz_device_of(fft.out);
+    order_with(fft.out, 1, fft.axes, true, order);
+    BZ_AUTO bz_array *rows = bz_empty(device, fft.out->dtype, fft.out->ndim, fft.out->shape, order);
+    if ((fft.out = rows) == NULL)
         return -1;
-    return !fourier->accepts(&fft) || fourier->wants_rows(&fft) ? 0 : run(state, &fft) < 0 ? -1 : 1;
-}
-
-/* For columns that the device is slow to write: real ones as if they were complex, and otherwise into rows.
- * Returns 0 if neither will do, or memory is short. */
-static int attempt_detour(progress *state, const bz_fft *fft)
-{
-    const bz_array *out = fft->out;
-    const int axis = fft->axes[0];
-    int done = 0, order[BZ_MAXDIMS];
-    if (fft->kind == BZ_FFT_FROM_REAL)
-        done = attempt_variant(state, *fft, BZ_FFT_FORWARD, empty_in_order_of(out, out->dtype, fft->in->shape));
-    if (done < 0)
-        return bz_clear_memory_error() ? 0 : -1;
-    if (done > 0)
-        return advance(state, first_bins(state->a, axis, out->shape[axis])) < 0 ? -1 : 1;
-    order_with(out, 1, &axis, true, order);
-    done =
-        attempt_variant(state, *fft, fft->kind, bz_empty(bz_device_of(out), out->dtype, out->ndim, out->shape, order));
-    state->rearranged |= done > 0;
-    return done;
+    if (!device->backend->fourier->accepts(&fft))
+        return 0;
+    state->rearranged = true;
+    return run(state, &fft) < 0 ? -1 : 1;
 }
 
 /* Transforms `rank` axes of the array as it lies. Returns `rank`, or 0 if the device cannot. */
@@ -162,7 +146,7 @@ static int attempt(progress *state, bz_fft_kind kind, int rank, const int *axes,
     if (!fourier->accepts(&fft))
         return 0;
     const int done =
-        rank == 1 && fourier->wants_rows != NULL && fourier->wants_rows(&fft) ? attempt_detour(state, &fft) : 0;
+        rank == 1 && fourier->wants_rows != NULL && fourier->wants_rows(&fft) ? attempt_into_rows(state, fft) : 0;
     return done != 0 ? done : run(state, &fft) < 0 ? -1 : rank;
 }
 

@@ -2,17 +2,19 @@
 // A block does WIDTH transforms. Thread t of each loads the POINTS elements t + j * TEAM into registers, and the
 // stages exchange them through shared memory. Neighbouring threads take neighbouring transforms where those
 // are neighbours in memory (COLUMNS_IN, COLUMNS_OUT). The inverse is the conjugate's transform, conjugated.
-// The includer also defines REAL, MODE, WEIGHTS, PAIRED (real points move in aligned twos), PITCH and BLOCKS.
+// RADICES multiply to SPAN. Where that is not LENGTH, the transform is done as a convolution of SPAN points.
+// The includer also defines REAL, MODE, WEIGHTS, PAIRED (real points move in aligned twos), HALVED (bins past the
+// middle are dropped), PITCH and BLOCKS.
 #include "cuda/butterflies.cuh"
 
 #include "shared/fft.h"
 
 constexpr int radices[] = {RADICES};
-constexpr int POINTS = radices[0], LAST_RADIX = radices[sizeof radices / sizeof *radices - 1], TEAM = LENGTH / POINTS;
+constexpr int POINTS = radices[0], LAST_RADIX = radices[sizeof radices / sizeof *radices - 1], TEAM = SPAN / POINTS;
 
 // The points that a thread has in a stage. Its butterflies are TEAM apart, and the last may not exist.
 template <int RADIX> struct Share {
-    static constexpr int BUTTERFLIES = LENGTH / RADIX, TURNS = (BUTTERFLIES + TEAM - 1) / TEAM, COUNT = TURNS * RADIX;
+    static constexpr int BUTTERFLIES = SPAN / RADIX, TURNS = (BUTTERFLIES + TEAM - 1) / TEAM, COUNT = TURNS * RADIX;
 
     static constexpr int offset(int j) { return j % TURNS * TEAM + j / TURNS * BUTTERFLIES; }
     static bool has(u32 member, int j)
@@ -20,6 +22,12 @@ template <int RADIX> struct Share {
         return (j % TURNS + 1) * TEAM <= BUTTERFLIES || member + j % TURNS * TEAM < BUTTERFLIES;
     }
 };
+
+// False in the padding of a convolution.
+inline bool exists(u32 member, int offset)
+{
+    return SPAN == LENGTH || offset + TEAM <= LENGTH || (offset < LENGTH && member + offset < LENGTH);
+}
 
 // Which transform of the block a thread works on, and its place in that one's team.
 struct Seat {
@@ -41,10 +49,9 @@ inline Point *shared_point(Seat own, u32 index)
 }
 
 // Goes on from transforms of length DONE.
-template <int DONE, int RADIX, int... LATER> inline void stages(Point *x)
+template <bool COLUMNS, int DONE, int RADIX, int... LATER> inline void stages(Point *x)
 {
     typedef Share<RADIX> Own;
-    constexpr bool COLUMNS = DONE == 1 ? COLUMNS_IN : COLUMNS_OUT;
     const Seat own = seat<COLUMNS>();
     unrolled_for (int q = 0; q < Own::TURNS; q++) {
         if (!Own::has(own.member, q))
@@ -66,7 +73,7 @@ template <int DONE, int RADIX, int... LATER> inline void stages(Point *x)
                 shared_point(own, index / DONE * DONE * RADIX + index % DONE)[j / Own::TURNS * padded(DONE)] = x[j];
         }
         __syncthreads();
-        stages<DONE * RADIX, LATER...>(x);
+        stages<COLUMNS_OUT, DONE * RADIX, LATER...>(x);
     }
 }
 
@@ -119,7 +126,9 @@ inline void load(const FftArguments &args, Point *x)
     const Reader row = {start_of(args, args.in, index), start_of(args, args.weights, index)};
     Reader from = row.moved(args, own.member * HOP);
     unrolled_for (int j = 0; j < POINTS; j++, from = from.moved(args, TEAM * HOP)) {
-        if (MODE == FFT_WIDENING || (MODE == FFT_FROM_REAL && !PAIRED))
+        if (!exists(own.member, j * TEAM))
+            x[j] = {0, 0};
+        else if (MODE == FFT_WIDENING || (MODE == FFT_FROM_REAL && !PAIRED))
             x[j] = {from.real(), MODE == FFT_WIDENING ? 0 : from.moved(args, 1).real()};
         else
             x[j] = from.point();
@@ -130,7 +139,8 @@ inline void load(const FftArguments &args, Point *x)
     if constexpr (MODE == FFT_TWIDDLED) {
         const u32 column = index / args.spread % args.done;
         const Point common = phase((REAL)(column * own.member) / args.done * (2 / (REAL)LENGTH));
-        twiddle<POINTS, 1>(x, (REAL)(2 * column) / (args.done * POINTS));
+        twiddle<POINTS, 1>(x, SPAN == LENGTH ? (REAL)(2 * column) / (args.done * POINTS)
+                                             : (REAL)(2 * column * TEAM) / (args.done * LENGTH));
         unrolled_for (int j = 0; j < POINTS; j++)
             x[j] = column * own.member == 0 ? x[j] : x[j] * common;
     }
@@ -139,10 +149,12 @@ inline void load(const FftArguments &args, Point *x)
         from = row.moved(args, LENGTH - own.member);
         repeat<POINTS>([&](auto index) {
             constexpr int J = decltype(index)::VALUE;
+            if (!exists(own.member, J * TEAM))
+                return;
             Point mirror = from.point();
             if (J == 0 && own.member == 0)
                 x[0].im = mirror.im = 0;
-            x[J] = untangled(conjugate(x[J]), conjugate(mirror), turned<J, 2 * POINTS>(factor));
+            x[J] = untangled(conjugate(x[J]), conjugate(mirror), turned<J * TEAM, 2 * LENGTH>(factor));
             from = from.moved(args, -TEAM);
         });
     }
@@ -152,10 +164,11 @@ inline void store(const FftArguments &args, Point *x)
 {
     typedef Share<LAST_RADIX> Own;
     const Seat own = seat<COLUMNS_OUT>();
+    const auto has = [&](int j) { return Own::has(own.member, j) && exists(own.member, Own::offset(j)); };
     if constexpr (MODE == FFT_FROM_REAL) {
         __syncthreads();
         unrolled_for (int j = 0; j < Own::COUNT; j++)
-            if (Own::has(own.member, j))
+            if (has(j))
                 *shared_point(own, own.member + Own::offset(j)) = x[j];
         __syncthreads();
     }
@@ -173,15 +186,17 @@ inline void store(const FftArguments &args, Point *x)
             constexpr int J = decltype(point)::VALUE, OFFSET = Own::offset(J);
             if (J == 0 && own.member == 0)
                 x[0] = {(x[0].re + x[0].im) * 2, 0};
-            else if (Own::has(own.member, J))
+            else if (has(J))
                 x[J] = untangled(x[J], *shared_point(own, LENGTH - OFFSET - own.member),
                                  turned<OFFSET, 2 * LENGTH>(factor));
         });
     }
     unrolled_for (int j = 0; j < Own::COUNT; to += (Own::offset(j + 1) - Own::offset(j)) * hop, j++) {
-        if (!Own::has(own.member, j))
+        const u64 bin = (u64)(own.member + Own::offset(j)) * args.done + index / args.spread % args.done;
+        if (!has(j) || (HALVED && 2 * bin > args.whole))
             continue;
-        const Point value = {x[j].re * scale, x[j].im * signed_scale};
+        const bool is_real = HALVED && (bin == 0 || 2 * bin == args.whole);
+        const Point value = {x[j].re * scale, is_real ? 0 : x[j].im * signed_scale};
         if (MODE == FFT_TO_REAL && !PAIRED) {
             *(REAL *)to = value.re;
             *(REAL *)(to + stride) = value.im;
@@ -191,11 +206,57 @@ inline void store(const FftArguments &args, Point *x)
     }
 }
 
+// exp(i pi k**2 / LENGTH) for k on either side of zero, wrapped around SPAN.
+inline void make_chirp(Point *chirp)
+{
+    for (u32 i = threadIdx.x; i < SPAN; i += WIDTH * TEAM) {
+        const u32 k = 2 * i < SPAN ? i : SPAN - i;
+        f64 sine, cosine;
+        sincospi((f64)(k * k % (2 * LENGTH)) / LENGTH, &sine, &cosine);
+        chirp[i] = k < LENGTH ? Point{(REAL)cosine, (REAL)sine} : Point{0, 0};
+    }
+    __syncthreads();
+}
+
+// Bluestein's way: 2 j k is j**2 + k**2 - (k - j)**2, so the bins are the points convolved with a chirp, if both are
+// divided by it. LAST_RADIX divides POINTS, which leaves each thread the bins that it needs for the way back.
+// A launch with no transforms makes the table that the next one reads: the chirp, and then its spectrum.
+inline void convolve(const FftArguments &args, Point *x)
+{
+    const u32 first = seat<COLUMNS_IN>().member, later = seat<COLUMNS_OUT>().member;
+    Point *const chirp = (Point *)args.table, *const spectrum = chirp + SPAN + later;
+    if (args.total == 0) {
+        make_chirp(chirp);
+        unrolled_for (int j = 0; j < POINTS; j++)
+            x[j] = chirp[first + j * TEAM];
+    } else {
+        load(args, x);
+        unrolled_for (int j = 0; j < POINTS; j++)
+            x[j] = j * TEAM < LENGTH ? x[j] * conjugate(chirp[first + j * TEAM]) : x[j];
+    }
+    stages<COLUMNS_IN, 1, RADICES>(x);
+    if (args.total == 0) {
+        unrolled_for (int j = 0; j < POINTS && seat<COLUMNS_OUT>().transform == 0; j++)
+            spectrum[j * TEAM] = {x[j].re / SPAN, x[j].im / SPAN};
+        return;
+    }
+    unrolled_for (int j = 0; j < POINTS; j++)
+        x[j] = conjugate(x[j] * spectrum[j * TEAM]);
+    __syncthreads();
+    stages<COLUMNS_OUT, 1, RADICES>(x);
+    unrolled_for (int j = 0; j * TEAM < LENGTH; j++)
+        x[j] = conjugate(x[j] * chirp[later + j * TEAM]);
+}
+
 KERNEL(WIDTH *TEAM, BLOCKS) fft(PARAMETER(FftArguments) args)
 {
     Point x[FFT_MOST_POINTS];
     await_earlier_kernels();
-    load(args, x);
-    stages<1, RADICES>(x);
+    if constexpr (SPAN == LENGTH) {
+        load(args, x);
+        stages<COLUMNS_IN, 1, RADICES>(x);
+    } else {
+        convolve(args, x);
+    }
     store(args, x);
 }

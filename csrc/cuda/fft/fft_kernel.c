@@ -28,9 +28,15 @@ enum {
 typedef struct {
     int mode, weights, point_bytes;
     int64_t length;
-    bool columns_in, columns_out, paired;
+    bool columns_in, columns_out, paired, halved;
     FftArguments args;
 } pass;
+
+typedef struct {
+    pass whole;
+    int passes; /* none if the kernel cannot do it */
+    int64_t lengths[MAX_PASSES];
+} plan;
 
 static int largest_tile(const bz_gpu *gpu)
 {
@@ -40,7 +46,7 @@ static int largest_tile(const bz_gpu *gpu)
 /* The points' worth of registers or of shared memory, whichever is more, that one transform takes. */
 static int footprint(const bz_fft_stages *stages)
 {
-    return (int)bz_max(stages->length, (int64_t)USUAL_POINTS * stages->team);
+    return (int)bz_max(stages->span, (int64_t)USUAL_POINTS * stages->team);
 }
 
 static int column_bytes(const bz_gpu *gpu, int points)
@@ -63,29 +69,36 @@ static int width_of(const bz_gpu *gpu, const pass *p, const bz_fft_stages *stage
 
 static int launch(bz_device *device, pass *p, unsigned layers)
 {
-    bz_fft_stages stages;
-    bz_plan_fft_stages(p->length, &stages);
-    const int length = stages.length, team = stages.team, width = width_of(bz_gpu_of(device), p, &stages);
+    const bz_fft_stages stages = bz_plan_fft_stages(p->length);
+    const int span = stages.span, team = stages.team, width = width_of(bz_gpu_of(device), p, &stages);
     const int banks = BANK_BYTES / p->point_bytes;
     const bool columns = p->columns_in || p->columns_out;
     char radices[4 * BZ_MAX_FFT_STAGES], *end = radices;
     for (int s = 0; s < stages.count; s++)
         end += PyOS_snprintf(end, radices + sizeof radices - end, "%s%d", s > 0 ? "," : "", stages.radices[s]);
     /* The transforms that share a bank cycle start as many banks apart as each has threads in it. */
-    const int pitch = columns ? (int)(bz_round_up(length + team, banks) + bz_max(banks / width, 1)) : length + team;
-    const u32 *counts = p->args.counts;
-    p->args.total = counts[0] * counts[1] * counts[2];
+    const int pitch = columns ? (int)(bz_round_up(span + team, banks) + bz_max(banks / width, 1)) : span + team;
+    const int64_t resident = (int64_t)banks * (stages.radices[0] > BZ_TIGHT_FFT_POINTS ? 32 : 64);
     void *function = bz_cuda_kernel(
         device, "fft",
-        "#define REAL f%d\n#define MODE %d\n#define LENGTH %d\n#define RADICES %s\n#define WIDTH %d\n#define PITCH %d\n"
-        "#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define BLOCKS %d\n"
-        "#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
-        4 * p->point_bytes, p->mode, length, radices, width, pitch, p->columns_in, p->columns_out, p->paired,
-        (int)bz_max((int64_t)banks * 64 / bz_round_up((int64_t)width * team, BZ_WARP), 1), p->weights);
-    const bz_launch shape = {.grid = {(unsigned)bz_ceil_div(p->args.total, width), layers},
-                             .block = {width * team},
-                             .shared_bytes = width * pitch * p->point_bytes,
-                             .starts_early = true};
+        "#define REAL f%d\n#define MODE %d\n#define LENGTH %d\n#define SPAN %d\n#define RADICES %s\n#define WIDTH %d\n"
+        "#define PITCH %d\n#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define HALVED %d\n"
+        "#define BLOCKS %d\n#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
+        4 * p->point_bytes, p->mode, stages.length, span, radices, width, pitch, p->columns_in, p->columns_out,
+        p->paired, p->halved, (int)bz_max(resident / bz_round_up((int64_t)width * team, BZ_WARP), 1), p->weights);
+    bz_launch shape = {
+        .grid = {1}, .block = {width * team}, .shared_bytes = width * pitch * p->point_bytes, .starts_early = true};
+    BZ_AUTO_BUFFER bz_buffer *table = NULL;
+    if (span != stages.length) {
+        if (function == NULL || (table = bz_buffer_allocated(device, (size_t)2 * span * p->point_bytes)) == NULL)
+            return -1;
+        p->args.table = table->data;
+        if (bz_cuda_launch(device, function, &shape, &p->args) < 0)
+            return -1;
+    }
+    p->args.total = p->args.counts[0] * p->args.counts[1] * p->args.counts[2];
+    shape.grid[0] = (unsigned)bz_ceil_div(p->args.total, width);
+    shape.grid[1] = layers;
     return bz_cuda_launch(device, function, &shape, &p->args);
 }
 
@@ -104,17 +117,21 @@ static bool is_readable(const FftSide *side, const bz_array *a)
     return a == NULL || (is_aligned(side, bz_itemsize(a->dtype)) && side->stride % bz_itemsize(a->dtype) == 0);
 }
 
-static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
+/* A real transform is of half as many complex points if `packed`, and is otherwise half of a complex one. */
+static pass describe(const bz_fft *fft, const bz_fft_batches *batches, bool packed)
 {
     const bz_fft_batch *inner = &batches->inner, *outer = &batches->outer;
-    const bool is_real = fft->kind > BZ_FFT_INVERSE,
-               is_inverse = fft->kind == BZ_FFT_INVERSE || fft->kind == BZ_FFT_TO_REAL;
+    const bool is_inverse = fft->kind == BZ_FFT_INVERSE || fft->kind == BZ_FFT_TO_REAL;
     pass p = {
         .point_bytes = 2 * bz_itemsize(bz_real_dtype(fft->out->dtype)),
-        .length = fft->lengths[0] / (is_real ? 2 : 1),
+        .length = fft->lengths[0] / (packed ? 2 : 1),
+        .halved = fft->kind == BZ_FFT_FROM_REAL && !packed,
         .args = {.in = {bz_data(fft->in), fft->in->strides[fft->axes[0]], {inner->in_step, outer->in_step}, 0},
                  .out = {bz_data(fft->out), fft->out->strides[fft->axes[0]], {inner->out_step, outer->out_step}, 0},
                  .counts = {(u32)inner->count, (u32)outer->count, 1},
+                 .done = 1,
+                 .spread = 1,
+                 .whole = fft->lengths[0],
                  .scale = bz_fft_factor(fft),
                  .sign = is_inverse ? -1 : 1}};
     if (fft->weights != NULL) {
@@ -122,7 +139,7 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
         p.args.weights = (FftSide){
             bz_data(fft->weights), fft->weights->strides[fft->axes[0]], {inner->weight_step, outer->weight_step}, 0};
     }
-    p.mode = is_real                         ? (is_inverse ? FFT_TO_REAL : FFT_FROM_REAL)
+    p.mode = packed                         ? (is_inverse ? FFT_TO_REAL : FFT_FROM_REAL)
              : bz_is_complex(fft->in->dtype) ? FFT_COMPLEX
                                              : FFT_WIDENING;
     if (p.mode == FFT_FROM_REAL)
@@ -134,11 +151,12 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches)
     return p;
 }
 
-static bool fits(int64_t length, int64_t longest)
+static bool fits(int64_t length, int64_t longest, bool convolves)
 {
-    bz_fft_stages stages;
-    return length >= SHORTEST && length <= longest && bz_plan_fft_stages(length, &stages) &&
-           footprint(&stages) <= longest;
+    if (length < 2 || length > longest)
+        return false;
+    const bz_fft_stages stages = bz_plan_fft_stages(length);
+    return footprint(&stages) <= longest && (convolves || stages.span == length);
 }
 
 /* The largest divisor of `length` whose power `degree` is no greater than it. */
@@ -154,34 +172,61 @@ static int64_t divisor_near_root(int64_t length, int degree)
 static int plan_passes(const bz_gpu *gpu, const pass *p, int64_t *lengths)
 {
     const int64_t longest_column = bz_min(largest_tile(gpu) / NARROW_BYTES, LONGEST_COLUMN);
-    if (fits(lengths[0] = p->length, p->columns_in ? longest_column : largest_tile(gpu) / p->point_bytes))
+    if (p->length < SHORTEST)
+        return 0;
+    if (fits(lengths[0] = p->length, p->columns_in ? longest_column : largest_tile(gpu) / p->point_bytes, true))
         return 1;
-    for (int passes = 2; passes <= MAX_PASSES && p->mode <= FFT_WIDENING && p->args.counts[1] <= MAX_LAYERS; passes++) {
+    if (p->mode > FFT_WIDENING || p->args.counts[1] > MAX_LAYERS)
+        return 0;
+    for (int passes = 2; passes <= MAX_PASSES; passes++) {
         int planned = 0;
-        for (int64_t rest = p->length; planned < passes; rest /= lengths[planned++])
-            if (!fits(lengths[planned] = divisor_near_root(rest, passes - planned), LONGEST_PASS))
+        for (int64_t rest = p->length; planned < passes; rest /= lengths[planned++]) {
+            lengths[planned] = divisor_near_root(rest, passes - planned);
+            if (lengths[planned] < SHORTEST || !fits(lengths[planned], LONGEST_PASS, false))
                 break;
+        }
         if (planned == passes)
             return passes;
     }
-    return 0;
+    /* The last pass always moves columns, so it can be very short. */
+    lengths[1] = divisor_near_root(p->length, 2);
+    lengths[0] = p->length / lengths[1];
+    return fits(lengths[0], longest_column, true) && fits(lengths[1], longest_column, true) ? 2 : 0;
+}
+
+static plan plan_for(const bz_fft *fft, const bz_fft_batches *batches)
+{
+    const bz_gpu *gpu = bz_gpu_of(bz_device_of(fft->in));
+    const bool packs = fft->kind > BZ_FFT_INVERSE && fft->lengths[0] % 2 == 0;
+    plan made = {.whole = describe(fft, batches, packs)};
+    if (packs || fft->kind != BZ_FFT_TO_REAL)
+        made.passes = plan_passes(gpu, &made.whole, made.lengths);
+    /* cuFFT is quick on long packed rows, but not on columns. */
+    if (made.passes == 0 && made.whole.mode == FFT_FROM_REAL && made.whole.columns_in) {
+        made.whole = describe(fft, batches, false);
+        made.passes = plan_passes(gpu, &made.whole, made.lengths);
+    }
+    return made;
 }
 
 bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
 {
-    if (fft->rank > 1 || fft->out->size < LEAST_POINTS || fft->out->size / SHORTEST > INT32_MAX ||
-        (fft->kind > BZ_FFT_INVERSE && fft->lengths[0] % 2 != 0))
+    if (fft->rank > 1 || fft->out->size < LEAST_POINTS)
         return false;
     const bz_gpu *gpu = bz_gpu_of(bz_device_of(fft->in));
-    const pass p = describe(fft, batches);
-    int64_t lengths[MAX_PASSES];
+    const plan made = plan_for(fft, batches);
+    const pass *p = &made.whole;
     const int64_t in_step = bz_abs(batches->inner.in_step);
-    if (!p.columns_in && batches->inner.count > 1 && in_step != 0 && in_step < bz_abs(p.args.in.stride))
+    if (!p->columns_in && batches->inner.count > 1 && in_step != 0 && in_step < bz_abs(p->args.in.stride))
         return false; /* it would read columns as if they were rows */
+    /* A launch counts its transforms in 32 bits. */
+    for (int i = 0; i < made.passes; i++)
+        if (batches->inner.count * batches->outer.count * (p->length / made.lengths[i]) > INT32_MAX)
+            return false;
     /* It computes its twiddle factors, which takes fast arithmetic. */
-    return (p.point_bytes < 16 || gpu->double_slowdown <= 4) && gpu->shared_bytes >= TILE_BYTES * 3 / 2 &&
-           is_readable(&p.args.in, fft->in) && is_readable(&p.args.weights, fft->weights) &&
-           plan_passes(gpu, &p, lengths) > 0;
+    return made.passes > 0 && (p->point_bytes < 16 || gpu->double_slowdown <= 4) &&
+           gpu->shared_bytes >= TILE_BYTES * 3 / 2 && is_readable(&p->args.in, fft->in) &&
+           is_readable(&p->args.weights, fft->weights);
 }
 
 /* Splits each transform into (done, rest) shorter ones, whose points are `spacing` elements apart. The fastest of a
@@ -193,23 +238,35 @@ static FftSide split(const FftSide *whole, int64_t spacing, int64_t rest_spacing
                    : (FftSide){whole->data, stride * spacing, {stride, rest_step, step}, whole->steps[1]};
 }
 
-/* Each pass is one Stockham stage of the whole transform, with the kernel as its butterfly. Only the last works in
- * place. */
-static int run_passes(bz_device *device, const pass *whole, int passes, const int64_t *lengths, const bz_fft *fft)
+/* Laid out like the dense `out`, but with `length` points where that has `bins`. */
+static FftSide lengthened(FftSide out, char *data, int64_t bins, int64_t length)
 {
-    const bool in_place = fft->in == fft->out, columns = whole->columns_in;
+    out.data = data;
+    for (int i = 0; i < FFT_BATCH_AXES; i++)
+        out.steps[i] = out.steps[i] > out.stride ? out.steps[i] / bins * length : out.steps[i];
+    return out;
+}
+
+/* Each pass is one Stockham stage of the whole transform, with the kernel as its butterfly. Only the last works in
+ * place, and only its results fit in a halved array. */
+static int run_passes(bz_device *device, const plan *made, const bz_fft *fft)
+{
+    const pass *whole = &made->whole;
+    const bool columns = whole->columns_in;
     const u32 count = whole->args.counts[0];
+    const int64_t bins = fft->out->shape[fft->axes[0]], bytes = fft->out->size / bins * whole->length * whole->point_bytes;
+    const int spares = whole->halved ? made->passes - 1 : made->passes > 2 || fft->in == fft->out;
     BZ_AUTO_BUFFER bz_buffer *spare = NULL;
-    if ((passes > 2 || in_place) && (spare = bz_buffer_allocated(device, fft->out->size * whole->point_bytes)) == NULL)
+    if (spares > 0 && (spare = bz_buffer_allocated(device, spares * bytes)) == NULL)
         return -1;
     FftSide from = whole->args.in;
     int64_t done = 1;
-    for (int left = passes; left > 0; left--) {
-        const int64_t radix = lengths[passes - left], rest = whole->length / done / radix;
-        FftSide to = whole->args.out;
-        to.data = left == passes && spare != NULL ? spare->data : to.data;
+    for (int i = 0; i < made->passes; i++) {
+        const int64_t radix = made->lengths[i], rest = whole->length / done / radix;
+        const FftSide to = i < spares ? lengthened(whole->args.out, spare->data + i * bytes, bins, whole->length) : whole->args.out;
         pass p = *whole;
         p.length = radix;
+        p.halved &= rest == 1;
         p.columns_in = true;
         p.columns_out = columns || done > 1;
         p.mode = done > 1 ? FFT_TWIDDLED : whole->mode;
@@ -221,7 +278,7 @@ static int run_passes(bz_device *device, const pass *whole, int passes, const in
         p.args.spread = columns ? count : 1;
         memcpy(p.args.counts, columns ? (u32[]){count, (u32)done, (u32)rest} : (u32[]){(u32)done, (u32)rest, count},
                sizeof p.args.counts);
-        p.args.scale = left == 1 ? whole->args.scale : 1;
+        p.args.scale = rest == 1 ? whole->args.scale : 1;
         if (launch(device, &p, whole->args.counts[1]) < 0)
             return -1;
         from = to;
@@ -232,8 +289,6 @@ static int run_passes(bz_device *device, const pass *whole, int passes, const in
 
 int bz_fft_kernel_run(bz_device *device, const bz_fft *fft, const bz_fft_batches *batches)
 {
-    pass p = describe(fft, batches);
-    int64_t lengths[MAX_PASSES];
-    const int passes = plan_passes(bz_gpu_of(device), &p, lengths);
-    return passes == 1 ? launch(device, &p, 1) : run_passes(device, &p, passes, lengths, fft);
+    plan made = plan_for(fft, batches);
+    return made.passes == 1 ? launch(device, &made.whole, 1) : run_passes(device, &made, fft);
 }

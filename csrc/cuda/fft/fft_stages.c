@@ -4,7 +4,11 @@
 
 #include "shared/fft.h"
 
-enum { ROOMY_POINTS = 16, REMEMBERED = 37 /* modulo which powers of two all differ */ };
+enum {
+    ROOMY_POINTS = 16,
+    SPANS_TRIED = 16,
+    REMEMBERED = 37, /* modulo which powers of two all differ */
+};
 
 typedef struct {
     bz_fft_stages trial, *best;
@@ -14,23 +18,27 @@ typedef struct {
 /* Short rows are read by few threads, so each takes fewer points: together they still cover whole sectors. */
 static bool loads_well(int length, int points) { return points <= 4 || length / points >= (length <= 32 ? 4 : 8); }
 
+static bool is_large_prime(int radix) { return radix == 23 || radix == 29 || radix == 31; }
+
 /* Tries the ways to go on with radices up to `largest`. A stage costs one for its trip through shared memory, one
  * for its arithmetic, more where threads idle, and a little more where registers are scarce. */
 static void extend(search *state, int rest, int largest, double cost)
 {
     bz_fft_stages *trial = &state->trial;
-    if (rest == 1) {
+    const bool first = trial->count == 0;
+    const int most = first || is_large_prime(trial->radices[0]) ? FFT_MOST_POINTS : BZ_TIGHT_FFT_POINTS;
+    if (rest == 1 && (trial->span == trial->length || trial->radices[0] % trial->radices[trial->count - 1] == 0)) {
         *state->best = *trial;
         state->least_cost = cost;
     }
     for (int radix = largest; radix > 1 && trial->count < BZ_MAX_FFT_STAGES; radix--) {
-        const bool first = trial->count == 0;
-        if (rest % radix != 0 || (first && radix == rest))
+        if (rest % radix != 0 || (radix > BZ_TIGHT_FFT_POINTS && !is_large_prime(radix)))
             continue;
         const int loaded = first ? radix : trial->radices[0], held = (int)bz_round_up(loaded, radix);
-        const double total = cost + 1 + (double)held / loaded + (held > ROOMY_POINTS ? 0.25 : 0) +
-                             (first && !loads_well(rest, radix) ? 2.5 : 0);
-        if (held > FFT_MOST_POINTS || total >= state->least_cost)
+        const double own = 1 + (double)held / loaded + (held > ROOMY_POINTS ? 0.25 : 0) +
+                           (first && !loads_well(rest, radix) ? 2.5 : 0);
+        const double total = cost + own * trial->span;
+        if (held > most || total >= state->least_cost)
             continue;
         trial->radices[trial->count++] = radix;
         extend(state, rest / radix, first ? FFT_MOST_POINTS : radix, total);
@@ -38,16 +46,27 @@ static void extend(search *state, int rest, int largest, double cost)
     }
 }
 
-bool bz_plan_fft_stages(int64_t length, bz_fft_stages *stages)
+static void try_span(search *state, int span) { extend(state, state->trial.span = span, FFT_MOST_POINTS, 0); }
+
+static void plan_afresh(int length, bz_fft_stages *plan)
+{
+    search state = {.trial = {.length = length}, .best = plan, .least_cost = INFINITY};
+    try_span(&state, length);
+    if (state.least_cost == INFINITY) {
+        /* The chirp is the same at both ends, so they may share a place. */
+        const int shortest = 2 * length - 2, longest = (int)bz_pow2_ceil(shortest), step = longest / (2 * SPANS_TRIED);
+        for (int span = longest; span >= shortest; span -= step)
+            try_span(&state, span);
+    }
+    plan->team = plan->span / plan->radices[0];
+}
+
+bz_fft_stages bz_plan_fft_stages(int64_t length)
 {
     /* A call asks while its route is chosen and again as it runs, and a program uses few lengths. */
     static bz_fft_stages recent[REMEMBERED];
     bz_fft_stages *plan = &recent[length % REMEMBERED];
-    if (plan->length != length) {
-        *plan = (bz_fft_stages){.length = (int)length};
-        extend(&(search){.trial = *plan, .best = plan, .least_cost = INFINITY}, (int)length, FFT_MOST_POINTS, 0);
-        plan->team = plan->count == 0 ? 0 : plan->length / plan->radices[0];
-    }
-    *stages = *plan;
-    return plan->count > 0;
+    if (plan->length != length)
+        plan_afresh((int)length, plan);
+    return *plan;
 }

@@ -4,13 +4,14 @@
 #include "core/base.h"
 
 #define BZ_MAX_FFT_STAGES 5
+#define BZ_TIGHT_FFT_POINTS 20 /* a thread holds more only for a prime that needs them */
 
 typedef struct {
     int length, count;
-    int radices[BZ_MAX_FFT_STAGES]; /* the first is the number of points that a thread loads */
+    int span;                       /* `length`, or that of a convolution which does the same, about twice as long */
+    int radices[BZ_MAX_FFT_STAGES]; /* of `span`; the first is the number of points that a thread loads */
     int team;                       /* threads in one transform */
 } bz_fft_stages;
 
-/* False if `length`, which is below 2**20, is prime, has a prime factor above 19, or needs too many stages.
- * Needs the GIL. */
-bool bz_plan_fft_stages(int64_t length, bz_fft_stages *stages);
+/* `length` is from 2 to 2**15. A prime factor above 31 takes a convolution. Needs the GIL. */
+bz_fft_stages bz_plan_fft_stages(int64_t length);
