@@ -281,6 +281,15 @@ def test_a_library_that_is_written_for_numpy_gets_numpys_arrays():
         assert got.tolist() == want.tolist()
 
 
+@pytest.mark.parametrize("code", ["rng.shuffle(a)", "rng.random(out=a)", "rng.permuted(a, out=a)"])
+def test_what_such_a_library_writes_to_a_device_array_is_kept(code):
+    library = compile(code, "/lib/site-packages/samplers.py", "exec")
+    got, want = braze.arange(9.0), numpy.arange(9.0)
+    exec(library, {"np": numpy, "rng": braze.random.default_rng(0), "a": got})
+    exec(library, {"np": numpy, "rng": numpy.random.default_rng(0), "a": want})
+    assert_matches(got, want)
+
+
 def test_copies_continue_the_same_stream():
     for rng in braze.random.default_rng(), braze.random.device_rng(1), braze.random.RandomState():
         twin = copy.deepcopy(rng)

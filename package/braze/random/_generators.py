@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy
 
-from braze import _core
+from braze import _core, _round_trip
 from braze._installed import is_installed
-from braze._round_trip import RoundTrip
-from braze._routines.arrays.arguments import on_host
 from braze.random import _composite, _pcg, _shuffling
 from braze.random._distributions import PLAIN_TYPES, SAMPLERS, Sampler
 
@@ -23,7 +21,7 @@ def _on_host(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if PLAIN_TYPES.issuperset(map(type, (*args, *kwargs.values()) if kwargs else args)):
         result = method(*args, **kwargs)
         return _core.as_array(result) if type(result) is numpy.ndarray else result
-    trip = RoundTrip(tracks_changes=True)
+    trip = _round_trip.RoundTrip(tracks_changes=True)
     result = method(*trip.to_host(args), **trip.to_host(kwargs))
     trip.write_back()
     return trip.to_device(result)
@@ -45,7 +43,7 @@ def _method(base: type, name: str, counted: Sampler | None, exact: Sampler | Non
 
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         if _expects_numpy(sys._getframe().f_back):
-            return getattr(self._host, name)(*map(on_host, args), **{key: on_host(x) for key, x in kwargs.items()})
+            return _round_trip.on_host(getattr(self._host, name), *args, **kwargs)
         sampler = counted if self._counted else exact
         if sampler is not None and (args or kwargs) and (result := sampler(self._host, args, kwargs)) is not None:
             return result
