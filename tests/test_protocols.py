@@ -120,6 +120,18 @@ def test_pandas_takes_a_mask(action):
     assert got.equals(want)
 
 
+@pytest.mark.parametrize("labels", [range(3), [0, 1, 5], [0.0, 1.0, 2.5]])
+def test_pandas_is_not_left_to_add_a_label_that_it_has(labels):
+    pandas = pytest.importorskip("pandas")
+    frame, one = pandas.DataFrame(numpy.eye(3), index=labels, columns=labels), braze.array([0, 9]).argmax()
+    for action in frame.index.__contains__, lambda k: frame.loc.__setitem__(k, 7), lambda k: frame.__setitem__(k, 7):
+        with pytest.raises(NotImplementedError, match=r"miss its label 1, .* x\.item\(\)"):
+            action(one)
+    assert numpy.array_equal(frame, numpy.eye(3))
+    frame.loc[one + 8] = 1
+    assert (frame.index[-1], *frame.iloc[-1]) == (9, 1, 1, 1)
+
+
 def test_a_library_may_mix_in_masked_arrays():
     masked = numpy.ma.masked_less(X, 0)
     assert numpy.broadcast_arrays(braze.ones(4), masked, subok=True)[1].count() == masked.count()

@@ -111,12 +111,6 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
     return bz_call_python("braze._creation", "construct", "(OOO)", type, args, keywords == NULL ? Py_None : keywords);
 }
 
-static Py_hash_t hash(PyObject *self)
-{
-    BZ_AUTO PyObject *value = bz_host_scalar((bz_array *)self);
-    return value == NULL ? -1 : PyObject_Hash(value);
-}
-
 /* isinstance also asks for __class__, so a device scalar passes for NumPy's. It must not pass for a Python float or
  * complex, as float64 and complex128 do, since code such as json's then reads the value from the object's memory. */
 static PyObject *get_class(PyObject *self, void *unused)
@@ -171,7 +165,6 @@ static const PyType_Slot scalar_slots[] = {
     {Py_tp_doc, "One immutable number on a device. It acts as a NumPy scalar, and is downloaded when first read.\n\n"
                 ">>> total = braze.arange(4.0).sum()\n>>> f'{total:.1f}'\n'6.0'"},
     {Py_tp_dealloc, bz_array_dealloc},
-    {Py_tp_hash, hash},
     {Py_tp_getset, scalar_attributes},
     {Py_tp_richcompare, bz_compare},
     {0},
