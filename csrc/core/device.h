@@ -28,7 +28,7 @@ typedef struct {
     void *(*allocate)(bz_device *device, size_t nbytes);
     void (*release)(bz_device *device, void *data);
     size_t (*free_bytes)(bz_device *device);
-    void (*forget_plans)(bz_device *device); /* optional: frees what libraries keep outside the pool */
+    void (*empty_library_caches)(bz_device *device); /* optional: those outside the pool */
     /* Both have finished with the host memory when they return. */
     int (*upload)(bz_device *device, void *to, const void *from, size_t nbytes);
     int (*download)(bz_device *device, void *to, const void *from, size_t nbytes);

@@ -61,6 +61,7 @@ struct bz_lapack {
     /* getrf and geqrf by the device's own kernels. */
     bool (*suits_panels)(const bz_array *a);
     bz_lapack_routine *getrf_in_panels;
+    int panel_width; /* in columns */
     bool (*suits_qr_panels)(const bz_array *a);
     bz_lapack_routine *geqrf_in_panels;
     /* Reduces `a`, which is Hermitian in full and has elements near one, to a real tridiagonal matrix, and gives its

@@ -123,8 +123,8 @@ void bz_pool_trim(bz_device *device, size_t keep)
 void bz_empty_caches(bz_device *device)
 {
     bz_pool_trim(device, 0);
-    if (device->backend->forget_plans != NULL)
-        device->backend->forget_plans(device);
+    if (device->backend->empty_library_caches != NULL)
+        device->backend->empty_library_caches(device);
 }
 
 size_t bz_free_bytes(bz_device *device)

@@ -97,7 +97,7 @@ int bz_cuda_wait_until(bz_device *device, int (*query_work)(void *), void *handl
     return bz_driver_check(status, "work on the GPU");
 }
 
-static void forget_plans(bz_device *device)
+static void empty_library_caches(bz_device *device)
 {
     bz_cufft_forget_plans(device);
     bz_forget_workspace(device);
@@ -110,7 +110,7 @@ static const bz_backend backend = {
     .allocate = allocate,
     .release = release,
     .free_bytes = free_bytes,
-    .forget_plans = forget_plans,
+    .empty_library_caches = empty_library_caches,
     .upload = bz_cuda_upload,
     .download = bz_cuda_download,
     .wait = bz_cuda_await,

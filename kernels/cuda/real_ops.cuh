@@ -53,14 +53,11 @@ UNARY(exp)
         const f64 *const c = exp_constants, x = fabs(a) > 800 ? copysign(800.0, a) : a;
         const f64 rounded = fma(x, c[0], 0x1.8p52), whole = rounded - 0x1.8p52;
         const f64 r = fma(whole, -c[2], fma(whole, -c[1], x));
-        f64 sum = c[3];
-        unrolled_for (int i = 4; i < 13; i++)
-            sum = fma(sum, r, c[i]);
         // Two factors, so that each is a normal number and only the last product rounds.
         const i32 power = (i32)bits_of_f64(rounded), half = power >> 1;
         const f64 first = f64_of_bits((u64)((u32)half + 1023) << 52),
                   second = f64_of_bits((u64)((u32)(power - half) + 1023) << 52);
-        return fma(fma(sum, r, 1.0), r, 1.0) * first * second;
+        return fma(fma(polynomial_at(r, c + 3, 10), r, 1.0), r, 1.0) * first * second;
     } else {
         return exp(a);
     }

@@ -4,6 +4,7 @@
 #include "core/errors.h"
 #include "core/ledger.h"
 #include "cuda/linalg/cusolver.h"
+#include "cuda/linalg/panels.h"
 #include "cuda/linalg/products.h"
 #include "cuda/pinned.h"
 
@@ -225,6 +226,7 @@ const struct bz_lapack bz_cuda_lapack = {
     .row_order = bz_cuda_row_order,
     .suits_panels = bz_cuda_suits_panels,
     .getrf_in_panels = bz_cuda_getrf_in_panels,
+    .panel_width = PANEL_WIDTH,
     .suits_qr_panels = bz_cuda_suits_qr_panels,
     .geqrf_in_panels = bz_cuda_geqrf_in_panels,
     .suits_tridiagonal = bz_cuda_suits_tridiagonal,

@@ -121,6 +121,12 @@ bz_array *bz_add_identity(bz_array *a, double diagonal)
     return bz_binary(BZ_ADD, a, work);
 }
 
+bz_array *bz_subtract_into(bz_array *a, bz_array *spare)
+{
+    const int loop = a == NULL || spare == NULL ? -1 : bz_find_loop(BZ_SUBTRACT, (bz_dtype[]){spare->dtype, spare->dtype});
+    return loop < 0 ? NULL : bz_apply_loop(loop, (bz_input[]){BZ_IN(a), BZ_IN(spare)}, spare);
+}
+
 bz_array *bz_real_part(bz_array *a) { return a == NULL ? NULL : bz_cast(a, bz_real_dtype(a->dtype)); }
 
 bz_array *bz_with_real_diagonal(bz_array *a)

@@ -49,6 +49,8 @@ bz_array *bz_matrix_mask(bz_device *device, bz_op compare, int64_t rows, int64_t
 bz_array *bz_triangle(bz_array *a, bz_op compare);
 /* diagonal * I + a */
 bz_array *bz_add_identity(bz_array *a, double diagonal);
+/* a - spare, in the memory and the dtype of `spare` */
+bz_array *bz_subtract_into(bz_array *a, bz_array *spare);
 bz_array *bz_real_part(bz_array *a);
 bz_array *bz_with_real_diagonal(bz_array *a);
 bz_array *bz_squared_sizes(bz_array *a);

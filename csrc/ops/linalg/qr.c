@@ -5,8 +5,6 @@
 enum { TALLNESS = 2, FEWEST_ELEMENTS = 1 << 15, PRODUCT_SLOWDOWN = 4 };
 /* Up to which two launches of the small kernel are quickest: columns, elements of a band, and bands in all. */
 enum { WIDEST_BAND = 8, LARGEST_BAND = 6144, MOST_BANDS = 512 };
-/* Panels are quicker than products if there is only one. */
-enum { ONE_PANEL = 32 };
 /* Up to this many reflectors, LAPACK applies most of them without products, and refining R costs next to nothing. */
 enum { ALWAYS_REFINED = 256 };
 
@@ -144,10 +142,7 @@ static int refine_r(bz_array *a, bz_factors *qr)
 {
     const int64_t k = q_columns(a, BZ_THIN);
     BZ_AUTO bz_array *q = bz_slice(qr->left, 2, 0, k, 1), *r = bz_slice(qr->right, 1, 0, k, 1), *work = bz_matmul(q, r);
-    const int loop = work == NULL ? -1 : bz_find_loop(BZ_SUBTRACT, (bz_dtype[]){work->dtype, work->dtype});
-    if (loop < 0)
-        return -1;
-    BZ_SET(work, bz_apply_loop(loop, (bz_input[]){BZ_IN(a), BZ_IN(work)}, work));
+    BZ_SET(work, bz_subtract_into(a, work));
     BZ_SET(work, coordinates_in(q, work));
     BZ_AUTO bz_array *finite = bz_unary(BZ_ISFINITE, work);
     BZ_SET(work, bz_where(finite, work, 0));
@@ -177,7 +172,9 @@ static int large_qr(bz_array *a, bz_vectors vectors, bz_factors *out)
 
 static bool suits_products(const bz_array *a)
 {
-    const bool is_one_panel = bz_columns(a) <= ONE_PANEL && bz_takes(bz_lapack_of(a)->suits_qr_panels, a);
+    /* Panels are quicker than products if there is only one. */
+    const struct bz_lapack *lapack = bz_lapack_of(a);
+    const bool is_one_panel = bz_columns(a) <= lapack->panel_width && bz_takes(lapack->suits_qr_panels, a);
     return bz_rows(a) >= TALLNESS * bz_columns(a) && bz_prefers_products(a, PRODUCT_SLOWDOWN) &&
            (bz_chosen_route == BZ_LARGE_ROUTE || (a->size >= FEWEST_ELEMENTS && !is_one_panel));
 }

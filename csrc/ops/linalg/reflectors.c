@@ -97,8 +97,7 @@ static bz_array *apply_together(bz_array *v, bz_array *inverse, bz_array *a, int
     if (work == NULL)
         return NULL;
     BZ_AUTO bz_array *first = a != NULL ? BZ_NEWREF(a) : bz_matrix_mask(bz_device_of(v), BZ_EQUAL, bz_rows(v), columns);
-    const int loop = bz_resolve_loop(BZ_SUBTRACT, (bz_dtype[]){work->dtype, work->dtype});
-    return bz_apply_loop(loop, (bz_input[]){BZ_IN(first), BZ_IN(work)}, work);
+    return bz_subtract_into(first, work);
 }
 
 static int measure_overlap(bz_array *gram, double *overlap)

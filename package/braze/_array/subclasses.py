@@ -49,13 +49,9 @@ def _wrapping(function: Callable[..., Any], ufunc: Any = None, scalars: bool = T
         model = max(filter(_is_instance, originals.values()), key=lambda a: a.__array_priority__)
 
         def wrapped(value: Any, position: int = 0) -> Any:
-            if ufunc is None and not kwargs.get("subok", True):
-                return value
-            if (
-                id(value) in originals
-                or not isinstance(value, array_base if scalars else ndarray)
-                or not kwargs.get("subok", True)
-            ):
+            if not kwargs.get("subok", True):
+                return value if ufunc is None else originals.get(id(value), value)
+            if id(value) in originals or not isinstance(value, array_base if scalars else ndarray):
                 return originals.get(id(value), value)
             context = None if ufunc is None else (ufunc, args, position)
             return model.__array_wrap__(_core.as_array(value), context, isinstance(value, _core.scalar))
