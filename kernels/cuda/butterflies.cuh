@@ -122,14 +122,19 @@ template <int RADIX, int STEP> inline void butterfly(Point *x)
     }
 }
 
-// Multiplies x[r * STEP] by phase(r * angle). Powers of two are computed afresh: squaring would double the error.
-// A product by one is left out, as it would turn an infinity into NaN.
-template <int RADIX, int STEP> inline void twiddle(Point *x, REAL angle)
+// Multiplies x[r * STEP] by the r-th power of a factor. Powers of two come from `power`: squaring would double the
+// error. A product by one may be left out, as it would turn an infinity into NaN.
+template <int RADIX, int STEP, class Power> inline void twiddle(Point *x, bool skips, Power power)
 {
     Point factors[RADIX];
     unrolled_for (int r = 1; r < RADIX; r++) {
         const int lowest = r & -r;
-        factors[r] = r == lowest ? phase(angle * r) : factors[lowest] * factors[r - lowest];
-        x[r * STEP] = angle == 0 ? x[r * STEP] : x[r * STEP] * factors[r];
+        factors[r] = r == lowest ? power(r) : factors[lowest] * factors[r - lowest];
+        x[r * STEP] = skips ? x[r * STEP] : x[r * STEP] * factors[r];
     }
+}
+
+template <int RADIX, int STEP> inline void twiddle(Point *x, REAL angle)
+{
+    twiddle<RADIX, STEP>(x, angle == 0, [=](int r) { return phase(angle * r); });
 }

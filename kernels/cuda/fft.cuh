@@ -1,6 +1,6 @@
 // fft.cuh: Stockham transforms of LENGTH points, in one trip through memory, with a stage for each of RADICES.
 // A block does WIDTH transforms. Thread t of each loads the POINTS elements t + j * TEAM into registers, and the
-// stages exchange them through shared memory. Neighbouring threads take neighbouring transforms where those
+// stages exchange them through shared memory. Neighbouring threads take as many neighbouring transforms as
 // are neighbours in memory (COLUMNS_IN, COLUMNS_OUT). The inverse is the conjugate's transform, conjugated.
 // RADICES multiply to SPAN. Where that is not LENGTH, the transform is done as a convolution of SPAN points.
 // The includer also defines REAL, MODE, WEIGHTS, PAIRED (real points move in aligned twos), HALVED (bins past the
@@ -34,10 +34,18 @@ struct Seat {
     u32 transform, member;
 };
 
-template <bool COLUMNS> inline Seat seat()
+template <int COLUMNS> inline Seat seat()
 {
-    return COLUMNS ? Seat{threadIdx.x % WIDTH, threadIdx.x / WIDTH} : Seat{threadIdx.x / TEAM, threadIdx.x % TEAM};
+    const u32 row = threadIdx.x / COLUMNS, column = threadIdx.x % COLUMNS;
+    return COLUMNS == WIDTH ? Seat{column, row} : Seat{row / TEAM * COLUMNS + column, row % TEAM};
 }
+
+// What a convolution looks up. It has twice the arithmetic on twice the points, so it computes no twiddle factors.
+struct Table {
+    Point chirp[SPAN], spectrum[SPAN];
+    Point twiddles[SPAN]; // those of a stage are from DONE to DONE * RADIX
+};
+static_assert(sizeof(Table) == FFT_TABLES * SPAN * sizeof(Point));
 
 // Padding keeps the first stage's strided stores in different banks.
 constexpr u32 padded(u32 index) { return POINTS % 2 == 0 ? index + index / POINTS : index; }
@@ -49,7 +57,7 @@ inline Point *shared_point(Seat own, u32 index)
 }
 
 // Goes on from transforms of length DONE.
-template <bool COLUMNS, int DONE, int RADIX, int... LATER> inline void stages(Point *x)
+template <int COLUMNS, int DONE, int RADIX, int... LATER> inline void stages(Point *x, const Table *table)
 {
     typedef Share<RADIX> Own;
     const Seat own = seat<COLUMNS>();
@@ -60,7 +68,10 @@ template <bool COLUMNS, int DONE, int RADIX, int... LATER> inline void stages(Po
             const u32 index = own.member + q * TEAM;
             unrolled_for (int r = 0; r < RADIX; r++)
                 x[q + r * Own::TURNS] = shared_point(own, index)[r * padded(Own::BUTTERFLIES)];
-            twiddle<RADIX, Own::TURNS>(x + q, fraction<DONE * RADIX>(index % DONE * 2));
+            if constexpr (SPAN == LENGTH)
+                twiddle<RADIX, Own::TURNS>(x + q, fraction<DONE * RADIX>(index % DONE * 2));
+            else
+                twiddle<RADIX, Own::TURNS>(x + q, false, [=](int r) { return table->twiddles[index % DONE + r * DONE]; });
         }
         butterfly<RADIX, Own::TURNS>(x + q);
     }
@@ -73,7 +84,7 @@ template <bool COLUMNS, int DONE, int RADIX, int... LATER> inline void stages(Po
                 shared_point(own, index / DONE * DONE * RADIX + index % DONE)[j / Own::TURNS * padded(DONE)] = x[j];
         }
         __syncthreads();
-        stages<COLUMNS_OUT, DONE * RADIX, LATER...>(x);
+        stages<COLUMNS_OUT, DONE * RADIX, LATER...>(x, table);
     }
 }
 
@@ -206,46 +217,58 @@ inline void store(const FftArguments &args, Point *x)
     }
 }
 
-// exp(i pi k**2 / LENGTH) for k on either side of zero, wrapped around SPAN.
-inline void make_chirp(Point *chirp)
+inline Point precise_phase(f64 x)
+{
+    f64 sine, cosine;
+    sincospi(x, &sine, &cosine);
+    return {(REAL)cosine, (REAL)-sine};
+}
+
+// All but the spectrum. The chirp is exp(i pi k**2 / LENGTH) for k on either side of zero, wrapped around SPAN.
+inline void fill(Table *table)
 {
     for (u32 i = threadIdx.x; i < SPAN; i += WIDTH * TEAM) {
         const u32 k = 2 * i < SPAN ? i : SPAN - i;
-        f64 sine, cosine;
-        sincospi((f64)(k * k % (2 * LENGTH)) / LENGTH, &sine, &cosine);
-        chirp[i] = k < LENGTH ? Point{(REAL)cosine, (REAL)sine} : Point{0, 0};
+        table->chirp[i] = k < LENGTH ? precise_phase(-(f64)(k * k % (2 * LENGTH)) / LENGTH) : Point{0, 0};
+        u32 done = 1;
+        repeat<sizeof radices / sizeof *radices>([&](auto stage) {
+            constexpr int RADIX = radices[decltype(stage)::VALUE];
+            if (i >= done && i < done * RADIX && (i / done & (i / done - 1)) == 0)
+                table->twiddles[i] = precise_phase(2.0 * (i / done * (i % done)) / (done * RADIX));
+            done *= RADIX;
+        });
     }
     __syncthreads();
 }
 
 // Bluestein's way: 2 j k is j**2 + k**2 - (k - j)**2, so the bins are the points convolved with a chirp, if both are
 // divided by it. LAST_RADIX divides POINTS, which leaves each thread the bins that it needs for the way back.
-// A launch with no transforms makes the table that the next one reads: the chirp, and then its spectrum.
+// A launch with no transforms makes the table for the next.
 inline void convolve(const FftArguments &args, Point *x)
 {
     const u32 first = seat<COLUMNS_IN>().member, later = seat<COLUMNS_OUT>().member;
-    Point *const chirp = (Point *)args.table, *const spectrum = chirp + SPAN + later;
+    Table *const table = (Table *)args.table;
     if (args.total == 0) {
-        make_chirp(chirp);
+        fill(table);
         unrolled_for (int j = 0; j < POINTS; j++)
-            x[j] = chirp[first + j * TEAM];
+            x[j] = table->chirp[first + j * TEAM];
     } else {
         load(args, x);
-        unrolled_for (int j = 0; j < POINTS; j++)
-            x[j] = j * TEAM < LENGTH ? x[j] * conjugate(chirp[first + j * TEAM]) : x[j];
+        unrolled_for (int j = 0; j * TEAM < LENGTH; j++)
+            x[j] = x[j] * conjugate(table->chirp[first + j * TEAM]);
     }
-    stages<COLUMNS_IN, 1, RADICES>(x);
+    stages<COLUMNS_IN, 1, RADICES>(x, table);
     if (args.total == 0) {
         unrolled_for (int j = 0; j < POINTS && seat<COLUMNS_OUT>().transform == 0; j++)
-            spectrum[j * TEAM] = {x[j].re / SPAN, x[j].im / SPAN};
+            table->spectrum[later + j * TEAM] = {x[j].re * (REAL)(1.0 / SPAN), x[j].im * (REAL)(1.0 / SPAN)};
         return;
     }
     unrolled_for (int j = 0; j < POINTS; j++)
-        x[j] = conjugate(x[j] * spectrum[j * TEAM]);
+        x[j] = conjugate(x[j] * table->spectrum[later + j * TEAM]);
     __syncthreads();
-    stages<COLUMNS_OUT, 1, RADICES>(x);
+    stages<COLUMNS_OUT, 1, RADICES>(x, table);
     unrolled_for (int j = 0; j * TEAM < LENGTH; j++)
-        x[j] = conjugate(x[j] * chirp[later + j * TEAM]);
+        x[j] = conjugate(x[j] * table->chirp[later + j * TEAM]);
 }
 
 KERNEL(WIDTH *TEAM, BLOCKS) fft(PARAMETER(FftArguments) args)
@@ -254,7 +277,7 @@ KERNEL(WIDTH *TEAM, BLOCKS) fft(PARAMETER(FftArguments) args)
     await_earlier_kernels();
     if constexpr (SPAN == LENGTH) {
         load(args, x);
-        stages<COLUMNS_IN, 1, RADICES>(x);
+        stages<COLUMNS_IN, 1, RADICES>(x, nullptr);
     } else {
         convolve(args, x);
     }

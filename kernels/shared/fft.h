@@ -2,7 +2,7 @@
 #ifndef BZ_SHARED_FFT
 #define BZ_SHARED_FFT
 
-enum { FFT_BATCH_AXES = 3, FFT_MOST_POINTS = 32 /* in one thread's registers */ };
+enum { FFT_BATCH_AXES = 3, FFT_TABLES = 3, FFT_MOST_POINTS = 32 /* in one thread's registers */ };
 
 /* What the kernel reads and writes. A real row of 2 * LENGTH points is transformed as LENGTH complex ones. */
 enum {
@@ -28,7 +28,7 @@ typedef struct {
     u32 counts[FFT_BATCH_AXES], total; /* of transforms; the first axis is the fastest */
     u32 done, spread;                  /* in a later pass, transform i is part i / spread % done of those before */
     u64 whole;                         /* points in the transform that this may be a pass of */
-    char *table;                       /* room for the 2 * SPAN points that a convolution looks up */
+    char *table;                       /* of a convolution: room for FFT_TABLES * SPAN points */
     f64 scale, sign;                   /* the sign is -1 for the inverse */
 } FftArguments;
 

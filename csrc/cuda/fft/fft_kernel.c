@@ -10,6 +10,7 @@
 
 enum {
     LEAST_POINTS = 1 << 18, /* less work would never repay the compiler */
+    LEAST_CONVOLVED_POINTS = 1 << 20, /* nor a launch that makes a table */
     SHORTEST = 16,
     USUAL_POINTS = 16, /* of a thread; its share of the registers holds that many */
     LONGEST_COLUMN = 4096,
@@ -21,6 +22,7 @@ enum {
     NARROW_BYTES = 32,
     FAIR_BYTES = 128,
     WIDE_BYTES = 256,
+    FEW_COLUMNS_BYTES = 64, /* so few are taken all together, and then several points of each */
     MAX_PASSES = 3,
     MAX_LAYERS = 65535, /* of a grid */
 };
@@ -28,7 +30,8 @@ enum {
 typedef struct {
     int mode, weights, point_bytes;
     int64_t length;
-    bool columns_in, columns_out, paired, halved;
+    int64_t columns_in, columns_out; /* neighbouring transforms that lie side by side; one for rows */
+    bool paired, halved;
     FftArguments args;
 } pass;
 
@@ -43,28 +46,41 @@ static int largest_tile(const bz_gpu *gpu)
     return gpu->shared_bytes >= TILE_BYTES * 5 / 2 ? 2 * TILE_BYTES : TILE_BYTES;
 }
 
+static int register_points(const bz_fft_stages *stages) { return USUAL_POINTS * (stages->has_large_radix ? 2 : 1); }
+
 /* The points' worth of registers or of shared memory, whichever is more, that one transform takes. */
 static int footprint(const bz_fft_stages *stages)
 {
-    return (int)bz_max(stages->span, (int64_t)USUAL_POINTS * stages->team);
+    return (int)bz_max(stages->span, (int64_t)register_points(stages) * stages->team);
 }
 
-static int column_bytes(const bz_gpu *gpu, int points)
+/* A convolution spends longer on arithmetic, so it gains more from a second block than from a wide tile. */
+static int column_bytes(const bz_gpu *gpu, const bz_fft_stages *stages)
 {
-    return (int)bz_pow2_floor(TILE_BYTES / points >= FAIR_BYTES ? bz_min(TILE_BYTES / points, WIDE_BYTES)
-                                                                : largest_tile(gpu) / points);
+    const int points = footprint(stages), fair = stages->span == stages->length ? FAIR_BYTES : FAIR_BYTES / 2;
+    return (int)bz_pow2_floor(TILE_BYTES / points >= fair ? bz_min(TILE_BYTES / points, WIDE_BYTES)
+                                                          : largest_tile(gpu) / points);
 }
+
+static bool are_few(int64_t columns, const pass *p) { return columns * p->point_bytes <= FEW_COLUMNS_BYTES; }
 
 /* How many transforms a block takes. Of rows, it takes more while that fills its last warp better. */
 static int width_of(const bz_gpu *gpu, const pass *p, const bz_fft_stages *stages)
 {
     int width = (int)bz_max(BLOCK_THREADS / stages->team, 1);
-    if (p->columns_in || p->columns_out)
-        return (int)bz_max(bz_pow2_floor(width), column_bytes(gpu, footprint(stages)) / p->point_bytes);
+    if (p->columns_in > 1) {
+        width = (int)bz_max(bz_pow2_floor(width), column_bytes(gpu, stages) / p->point_bytes);
+        return are_few(p->columns_out, p) && p->columns_out < width ? width - width % (int)p->columns_out : width;
+    }
     while ((-width * stages->team & (BZ_WARP - 1)) > width * stages->team / 8 &&
            (width + 1) * stages->team <= 2 * BLOCK_THREADS)
         width++;
     return width;
+}
+
+static int side_by_side(int64_t columns, const pass *p, int width)
+{
+    return are_few(columns, p) && width % columns == 0 ? (int)columns : width;
 }
 
 static int launch(bz_device *device, pass *p, unsigned layers)
@@ -72,25 +88,25 @@ static int launch(bz_device *device, pass *p, unsigned layers)
     const bz_fft_stages stages = bz_plan_fft_stages(p->length);
     const int span = stages.span, team = stages.team, width = width_of(bz_gpu_of(device), p, &stages);
     const int banks = BANK_BYTES / p->point_bytes;
-    const bool columns = p->columns_in || p->columns_out;
+    const int columns_in = side_by_side(p->columns_in, p, width), columns_out = side_by_side(p->columns_out, p, width);
     char radices[4 * BZ_MAX_FFT_STAGES], *end = radices;
     for (int s = 0; s < stages.count; s++)
         end += PyOS_snprintf(end, radices + sizeof radices - end, "%s%d", s > 0 ? "," : "", stages.radices[s]);
     /* The transforms that share a bank cycle start as many banks apart as each has threads in it. */
-    const int pitch = columns ? (int)(bz_round_up(span + team, banks) + bz_max(banks / width, 1)) : span + team;
-    const int64_t resident = (int64_t)banks * (stages.radices[0] > BZ_TIGHT_FFT_POINTS ? 32 : 64);
+    const int pitch = p->columns_in > 1 ? (int)(bz_round_up(span + team, banks) + bz_max(banks / columns_in, 1)) : span + team;
+    const int64_t resident = TILE_BYTES * 2 / p->point_bytes / register_points(&stages); /* threads */
     void *function = bz_cuda_kernel(
         device, "fft",
         "#define REAL f%d\n#define MODE %d\n#define LENGTH %d\n#define SPAN %d\n#define RADICES %s\n#define WIDTH %d\n"
         "#define PITCH %d\n#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define HALVED %d\n"
         "#define BLOCKS %d\n#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
-        4 * p->point_bytes, p->mode, stages.length, span, radices, width, pitch, p->columns_in, p->columns_out,
+        4 * p->point_bytes, p->mode, stages.length, span, radices, width, pitch, columns_in, columns_out,
         p->paired, p->halved, (int)bz_max(resident / bz_round_up((int64_t)width * team, BZ_WARP), 1), p->weights);
     bz_launch shape = {
         .grid = {1}, .block = {width * team}, .shared_bytes = width * pitch * p->point_bytes, .starts_early = true};
     BZ_AUTO_BUFFER bz_buffer *table = NULL;
     if (span != stages.length) {
-        if (function == NULL || (table = bz_buffer_allocated(device, (size_t)2 * span * p->point_bytes)) == NULL)
+        if (function == NULL || (table = bz_buffer_allocated(device, (size_t)FFT_TABLES * span * p->point_bytes)) == NULL)
             return -1;
         p->args.table = table->data;
         if (bz_cuda_launch(device, function, &shape, &p->args) < 0)
@@ -147,7 +163,7 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches, bool pack
             is_paired(&p.args.in, p.point_bytes) && (fft->weights == NULL || is_paired(&p.args.weights, p.point_bytes));
     else
         p.paired = p.mode == FFT_TO_REAL && is_paired(&p.args.out, p.point_bytes);
-    p.columns_in = p.columns_out = inner->count > 1 && inner->out_step < p.args.out.stride;
+    p.columns_in = p.columns_out = inner->out_step < p.args.out.stride ? inner->count : 1;
     return p;
 }
 
@@ -174,7 +190,7 @@ static int plan_passes(const bz_gpu *gpu, const pass *p, int64_t *lengths)
     const int64_t longest_column = bz_min(largest_tile(gpu) / NARROW_BYTES, LONGEST_COLUMN);
     if (p->length < SHORTEST)
         return 0;
-    if (fits(lengths[0] = p->length, p->columns_in ? longest_column : largest_tile(gpu) / p->point_bytes, true))
+    if (fits(lengths[0] = p->length, p->columns_in > 1 ? longest_column : largest_tile(gpu) / p->point_bytes, true))
         return 1;
     if (p->mode > FFT_WIDENING || p->args.counts[1] > MAX_LAYERS)
         return 0;
@@ -202,7 +218,7 @@ static plan plan_for(const bz_fft *fft, const bz_fft_batches *batches)
     if (packs || fft->kind != BZ_FFT_TO_REAL)
         made.passes = plan_passes(gpu, &made.whole, made.lengths);
     /* cuFFT is quick on long packed rows, but not on columns. */
-    if (made.passes == 0 && made.whole.mode == FFT_FROM_REAL && made.whole.columns_in) {
+    if (made.passes == 0 && made.whole.mode == FFT_FROM_REAL && made.whole.columns_in > 1) {
         made.whole = describe(fft, batches, false);
         made.passes = plan_passes(gpu, &made.whole, made.lengths);
     }
@@ -217,12 +233,15 @@ bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
     const plan made = plan_for(fft, batches);
     const pass *p = &made.whole;
     const int64_t in_step = bz_abs(batches->inner.in_step);
-    if (!p->columns_in && batches->inner.count > 1 && in_step != 0 && in_step < bz_abs(p->args.in.stride))
+    if (p->columns_in == 1 && batches->inner.count > 1 && in_step != 0 && in_step < bz_abs(p->args.in.stride))
         return false; /* it would read columns as if they were rows */
-    /* A launch counts its transforms in 32 bits. */
-    for (int i = 0; i < made.passes; i++)
-        if (batches->inner.count * batches->outer.count * (p->length / made.lengths[i]) > INT32_MAX)
+    for (int i = 0; i < made.passes; i++) {
+        const bz_fft_stages stages = bz_plan_fft_stages(made.lengths[i]);
+        const bool is_row_per_thread = stages.team == 1 && made.passes == 1 && p->columns_in == 1;
+        const int64_t transforms = batches->inner.count * batches->outer.count * (p->length / stages.length);
+        if (is_row_per_thread || transforms > INT32_MAX || (stages.span != stages.length && transforms * stages.length < LEAST_CONVOLVED_POINTS))
             return false;
+    }
     /* It computes its twiddle factors, which takes fast arithmetic. */
     return made.passes > 0 && (p->point_bytes < 16 || gpu->double_slowdown <= 4) &&
            gpu->shared_bytes >= TILE_BYTES * 3 / 2 && is_readable(&p->args.in, fft->in) &&
@@ -252,7 +271,7 @@ static FftSide lengthened(FftSide out, char *data, int64_t bins, int64_t length)
 static int run_passes(bz_device *device, const plan *made, const bz_fft *fft)
 {
     const pass *whole = &made->whole;
-    const bool columns = whole->columns_in;
+    const bool columns = whole->columns_in > 1;
     const u32 count = whole->args.counts[0];
     const int64_t bins = fft->out->shape[fft->axes[0]], bytes = fft->out->size / bins * whole->length * whole->point_bytes;
     const int spares = whole->halved ? made->passes - 1 : made->passes > 2 || fft->in == fft->out;
@@ -267,8 +286,8 @@ static int run_passes(bz_device *device, const plan *made, const bz_fft *fft)
         pass p = *whole;
         p.length = radix;
         p.halved &= rest == 1;
-        p.columns_in = true;
-        p.columns_out = columns || done > 1;
+        p.columns_in = whole->columns_in * done * rest;
+        p.columns_out = whole->columns_in * done;
         p.mode = done > 1 ? FFT_TWIDDLED : whole->mode;
         p.weights = done > 1 ? FFT_NO_WEIGHTS : whole->weights;
         p.args.in = split(&from, done * rest, done, columns);

@@ -6,6 +6,7 @@
 
 enum {
     ROOMY_POINTS = 16,
+    TIGHT_POINTS = 20, /* a thread holds more only for a prime that needs them */
     SPANS_TRIED = 16,
     REMEMBERED = 37, /* modulo which powers of two all differ */
 };
@@ -15,10 +16,16 @@ typedef struct {
     double least_cost;
 } search;
 
+int bz_largest_prime_factor(int n)
+{
+    for (int factor = 2; factor * factor <= n; factor++)
+        while (n % factor == 0 && n > factor)
+            n /= factor;
+    return n;
+}
+
 /* Short rows are read by few threads, so each takes fewer points: together they still cover whole sectors. */
 static bool loads_well(int length, int points) { return points <= 4 || length / points >= (length <= 32 ? 4 : 8); }
-
-static bool is_large_prime(int radix) { return radix == 23 || radix == 29 || radix == 31; }
 
 /* Tries the ways to go on with radices up to `largest`. A stage costs one for its trip through shared memory, one
  * for its arithmetic, more where threads idle, and a little more where registers are scarce. */
@@ -26,13 +33,13 @@ static void extend(search *state, int rest, int largest, double cost)
 {
     bz_fft_stages *trial = &state->trial;
     const bool first = trial->count == 0;
-    const int most = first || is_large_prime(trial->radices[0]) ? FFT_MOST_POINTS : BZ_TIGHT_FFT_POINTS;
+    const int most = trial->has_large_radix ? FFT_MOST_POINTS : TIGHT_POINTS;
     if (rest == 1 && (trial->span == trial->length || trial->radices[0] % trial->radices[trial->count - 1] == 0)) {
         *state->best = *trial;
         state->least_cost = cost;
     }
     for (int radix = largest; radix > 1 && trial->count < BZ_MAX_FFT_STAGES; radix--) {
-        if (rest % radix != 0 || (radix > BZ_TIGHT_FFT_POINTS && !is_large_prime(radix)))
+        if (rest % radix != 0 || (radix > TIGHT_POINTS && bz_largest_prime_factor(radix) != radix))
             continue;
         const int loaded = first ? radix : trial->radices[0], held = (int)bz_round_up(loaded, radix);
         const double own = 1 + (double)held / loaded + (held > ROOMY_POINTS ? 0.25 : 0) +
@@ -46,7 +53,13 @@ static void extend(search *state, int rest, int largest, double cost)
     }
 }
 
-static void try_span(search *state, int span) { extend(state, state->trial.span = span, FFT_MOST_POINTS, 0); }
+static void try_span(search *state, int span)
+{
+    state->trial.span = span;
+    state->trial.has_large_radix = bz_largest_prime_factor(span) > TIGHT_POINTS;
+    if (span == state->trial.length || !state->trial.has_large_radix)
+        extend(state, span, FFT_MOST_POINTS, 0);
+}
 
 static void plan_afresh(int length, bz_fft_stages *plan)
 {

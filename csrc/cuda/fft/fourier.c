@@ -3,6 +3,7 @@
 #include "cuda/fft/fourier.h"
 
 #include "cuda/fft/cufft.h"
+#include "cuda/fft/fft_stages.h"
 #include "cuda/fused/order.h"
 
 enum {
@@ -10,6 +11,10 @@ enum {
     LONGEST_TUNED_POWER = 1 << 20,
     LONGEST_TUNED_DOUBLES = 4096, /* beyond which real rows take it two passes */
     LONGEST_TUNED_OTHER = 1024,
+    /* It has radices for the primes from the first to the second, which suit rows of up to the third. */
+    FIRST_LARGE_RADIX = 23,
+    LAST_LARGE_RADIX = 127,
+    LONGEST_TUNED_ROW = 4096,
     /* Up to which cuFFT writes columns about as fast as rows that are then turned. Scaling turns them for nothing. */
     LONGEST_WRITTEN_COLUMN = 2048,
     LONGEST_SCALED_COLUMN = 128,
@@ -138,6 +143,14 @@ static bool suits_axis_by_axis(const bz_fft *fft)
     return true;
 }
 
+static bool is_tuned(int64_t length, bool in_rows)
+{
+    if (length > LONGEST_TUNED_ROW)
+        return false;
+    const int prime = bz_largest_prime_factor((int)length);
+    return prime < FIRST_LARGE_RADIX ? length <= LONGEST_TUNED_OTHER : in_rows && prime <= LAST_LARGE_RADIX;
+}
+
 /* With nothing to fuse, one call of cuFFT is a little quicker for the lengths that it is tuned to. */
 static bool library_leads(const bz_fft *fft)
 {
@@ -150,7 +163,7 @@ static bool library_leads(const bz_fft *fft)
         const int64_t length = fft->lengths[i];
         tuned &= in_rows && (length & (length - 1)) == 0
                      ? length <= (i == fft->rank - 1 ? longest_row : LONGEST_TUNED_OTHER)
-                     : fft->rank == 1 && fft->kind != BZ_FFT_FROM_REAL && length <= LONGEST_TUNED_OTHER;
+                     : fft->rank == 1 && fft->kind != BZ_FFT_FROM_REAL && is_tuned(length, in_rows);
     }
     bz_fft_batches batches;
     schedule calls;
@@ -196,10 +209,7 @@ static bool fits_tape(bz_device *device, int64_t length, int64_t count)
 {
     if (count > STEP_THREADS / bz_pow2_ceil(length) || bz_gpu_of(device)->double_slowdown > 4)
         return false;
-    for (int prime = 2; prime <= LARGEST_TAPE_RADIX; prime++)
-        while (length % prime == 0)
-            length /= prime;
-    return length == 1;
+    return bz_largest_prime_factor((int)length) <= LARGEST_TAPE_RADIX;
 }
 
 const struct bz_fourier bz_cuda_fourier = {
