@@ -312,6 +312,7 @@ def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
         ("rfft", (2 * 503, 2087), 0, True),
         ("irfft", (504, 2087), 0, False),
         ("rfft", (3417, 307), 1, False),
+        ("rfft", (2600, 7 * 29), 1, False),
         ("ihfft", (1001, 527), 0, True),
         ("ifft", (85, 15 * 823), 1, True),
         ("fft", (3 * 1009, 347), 0, False),
@@ -319,8 +320,8 @@ def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
         ("rfft", (3, 10_000, 18), 1, False),
         ("rfft", (14, 3**7 * 19), 1, True),
         ("ifft", (90_000, 3), 0, True),
-        ("ifft", (293, 300, 3), 1, False),
-        ("ifft", (2081, 101, 5), 1, True),
+        ("ifft", (293, 300, 3), 1, True),
+        ("ifft", (5200, 101, 2), 1, True),
     ],
 )
 def test_awkward_lengths(name, shape, axis, single):

@@ -2,7 +2,7 @@
 #ifndef BZ_SHARED_FFT
 #define BZ_SHARED_FFT
 
-enum { FFT_BATCH_AXES = 3, FFT_TABLES = 3, FFT_MOST_POINTS = 32 /* in one thread's registers */ };
+enum { FFT_BATCH_AXES = 3, FFT_TABLES = 3, FFT_MOST_POINTS = 40 /* in one thread's registers */ };
 
 /* What the kernel reads and writes. A real row of 2 * LENGTH points is transformed as LENGTH complex ones. */
 enum {

@@ -22,7 +22,6 @@ enum {
     NARROW_BYTES = 32,
     FAIR_BYTES = 128,
     WIDE_BYTES = 256,
-    FEW_COLUMNS_BYTES = 64, /* so few are taken all together, and then several points of each */
     MAX_PASSES = 3,
     MAX_LAYERS = 65535, /* of a grid */
 };
@@ -57,12 +56,14 @@ static int footprint(const bz_fft_stages *stages)
 /* A convolution spends longer on arithmetic, so it gains more from a second block than from a wide tile. */
 static int column_bytes(const bz_gpu *gpu, const bz_fft_stages *stages)
 {
-    const int points = footprint(stages), fair = stages->span == stages->length ? FAIR_BYTES : FAIR_BYTES / 2;
-    return (int)bz_pow2_floor(TILE_BYTES / points >= fair ? bz_min(TILE_BYTES / points, WIDE_BYTES)
-                                                          : largest_tile(gpu) / points);
+    const int points = footprint(stages);
+    const bool is_fair = stages->span == stages->length ? TILE_BYTES / points >= FAIR_BYTES
+                                                        : TILE_BYTES / stages->span >= FAIR_BYTES / 2;
+    return (int)bz_pow2_floor(is_fair ? bz_min(TILE_BYTES / points, WIDE_BYTES) : largest_tile(gpu) / points);
 }
 
-static bool are_few(int64_t columns, const pass *p) { return columns * p->point_bytes <= FEW_COLUMNS_BYTES; }
+/* So few that neighbouring threads have to take several points of each to fill a sector. */
+static bool are_few(int64_t columns, const pass *p) { return columns * p->point_bytes < NARROW_BYTES; }
 
 /* How many transforms a block takes. Of rows, it takes more while that fills its last warp better. */
 static int width_of(const bz_gpu *gpu, const pass *p, const bz_fft_stages *stages)

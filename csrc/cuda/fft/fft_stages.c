@@ -6,7 +6,6 @@
 
 enum {
     ROOMY_POINTS = 16,
-    TIGHT_POINTS = 20, /* a thread holds more only for a prime that needs them */
     SPANS_TRIED = 16,
     REMEMBERED = 37, /* modulo which powers of two all differ */
 };
@@ -33,13 +32,13 @@ static void extend(search *state, int rest, int largest, double cost)
 {
     bz_fft_stages *trial = &state->trial;
     const bool first = trial->count == 0;
-    const int most = trial->has_large_radix ? FFT_MOST_POINTS : TIGHT_POINTS;
+    const int most = trial->has_large_radix ? FFT_MOST_POINTS : BZ_USUAL_FFT_RADIX;
     if (rest == 1 && (trial->span == trial->length || trial->radices[0] % trial->radices[trial->count - 1] == 0)) {
         *state->best = *trial;
         state->least_cost = cost;
     }
     for (int radix = largest; radix > 1 && trial->count < BZ_MAX_FFT_STAGES; radix--) {
-        if (rest % radix != 0 || (radix > TIGHT_POINTS && bz_largest_prime_factor(radix) != radix))
+        if (rest % radix != 0 || (radix > BZ_USUAL_FFT_RADIX && bz_largest_prime_factor(radix) != radix))
             continue;
         const int loaded = first ? radix : trial->radices[0], held = (int)bz_round_up(loaded, radix);
         const double own = 1 + (double)held / loaded + (held > ROOMY_POINTS ? 0.25 : 0) +
@@ -48,7 +47,7 @@ static void extend(search *state, int rest, int largest, double cost)
         if (held > most || total >= state->least_cost)
             continue;
         trial->radices[trial->count++] = radix;
-        extend(state, rest / radix, first ? FFT_MOST_POINTS : radix, total);
+        extend(state, rest / radix, first ? BZ_LARGEST_FFT_RADIX : radix, total);
         trial->count--;
     }
 }
@@ -56,9 +55,9 @@ static void extend(search *state, int rest, int largest, double cost)
 static void try_span(search *state, int span)
 {
     state->trial.span = span;
-    state->trial.has_large_radix = bz_largest_prime_factor(span) > TIGHT_POINTS;
+    state->trial.has_large_radix = bz_largest_prime_factor(span) > BZ_USUAL_FFT_RADIX;
     if (span == state->trial.length || !state->trial.has_large_radix)
-        extend(state, span, FFT_MOST_POINTS, 0);
+        extend(state, span, BZ_LARGEST_FFT_RADIX, 0);
 }
 
 static void plan_afresh(int length, bz_fft_stages *plan)

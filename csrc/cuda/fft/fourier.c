@@ -11,10 +11,7 @@ enum {
     LONGEST_TUNED_POWER = 1 << 20,
     LONGEST_TUNED_DOUBLES = 4096, /* beyond which real rows take it two passes */
     LONGEST_TUNED_OTHER = 1024,
-    /* It has radices for the primes from the first to the second, which suit rows of up to the third. */
-    FIRST_LARGE_RADIX = 23,
-    LAST_LARGE_RADIX = 127,
-    LONGEST_TUNED_ROW = 4096,
+    LONGEST_TUNED_ROW = 4096, /* of those that need a large radix */
     /* Up to which cuFFT writes columns about as fast as rows that are then turned. Scaling turns them for nothing. */
     LONGEST_WRITTEN_COLUMN = 2048,
     LONGEST_SCALED_COLUMN = 128,
@@ -148,7 +145,7 @@ static bool is_tuned(int64_t length, bool in_rows)
     if (length > LONGEST_TUNED_ROW)
         return false;
     const int prime = bz_largest_prime_factor((int)length);
-    return prime < FIRST_LARGE_RADIX ? length <= LONGEST_TUNED_OTHER : in_rows && prime <= LAST_LARGE_RADIX;
+    return prime <= BZ_USUAL_FFT_RADIX ? length <= LONGEST_TUNED_OTHER : in_rows && prime <= BZ_LARGEST_FFT_RADIX;
 }
 
 /* With nothing to fuse, one call of cuFFT is a little quicker for the lengths that it is tuned to. */
