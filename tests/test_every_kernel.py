@@ -75,7 +75,7 @@ CASES = {
     "fft": [
         ((1031, 256), "complex64", lambda xp, a: (xp.fft.fft(a), xp.fft.ifft(a.T.copy(), axis=0))),
         ((733, 360), "float64", lambda xp, a: xp.fft.irfft(xp.fft.rfft(a))),
-        ((307, 3417), "float64", lambda xp, a: xp.fft.rfft(a, axis=0)),
+        ((307, 6833), "float64", lambda xp, a: xp.fft.rfft(a, axis=0)),
         ((90_000, 3), "complex64", lambda xp, a: xp.fft.ifft(a, axis=0)),
     ],
     "multiply": [((3001, 5, 5), "float32", lambda xp, a: a @ a), ((171, 171), "int32", lambda xp, a: a @ a.T)],

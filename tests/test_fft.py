@@ -305,23 +305,23 @@ def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
 @pytest.mark.parametrize(
     ("name", "shape", "axis", "single"),
     [
-        ("ifft", (1009, 1041), 0, True),
-        ("ifft", (8200, 129), 1, False),  # its convolution is as short as can be
+        ("ifft", (1009, 2081), 0, True),
+        ("ifft", (16_300, 129), 1, False),  # its convolution is as short as can be
         ("fft", (2300, 115), 0, False),
         ("ifft", (23 * 29, 401), 0, True),
-        ("rfft", (2 * 503, 2087), 0, True),
-        ("irfft", (504, 2087), 0, False),
-        ("rfft", (3417, 307), 1, False),
+        ("rfft", (2 * 503, 4171), 0, True),
+        ("irfft", (504, 4171), 0, False),
+        ("rfft", (6833, 307), 1, False),
         ("rfft", (2600, 7 * 29), 1, False),
         ("ihfft", (1001, 527), 0, True),
-        ("ifft", (85, 15 * 823), 1, True),
-        ("fft", (3 * 1009, 347), 0, False),
-        ("ifft", (53 * 59, 337), 0, True),
+        ("ifft", (170, 15 * 823), 1, True),
+        ("fft", (3 * 1009, 693), 0, False),
+        ("ifft", (53 * 59, 671), 0, True),
         ("rfft", (3, 10_000, 18), 1, False),
         ("rfft", (14, 3**7 * 19), 1, True),
         ("ifft", (90_000, 3), 0, True),
         ("ifft", (293, 300, 3), 1, True),
-        ("ifft", (5200, 101, 2), 1, True),
+        ("ifft", (10_400, 101, 2), 1, True),
     ],
 )
 def test_awkward_lengths(name, shape, axis, single):
@@ -330,8 +330,8 @@ def test_awkward_lengths(name, shape, axis, single):
 
 @pytest.mark.emulated
 def test_bins_that_are_their_own_mirror_images_are_real():
-    assert not braze.fft.rfft(sample((307, 3417)), axis=0)[0].imag.any()
-    assert not braze.fft.rfft(sample((10 * 1009, 105)), axis=0)[[0, -1]].imag.any()
+    assert not braze.fft.rfft(sample((307, 6833)), axis=0)[0].imag.any()
+    assert not braze.fft.rfft(sample((10 * 1009, 209)), axis=0)[[0, -1]].imag.any()
 
 
 @pytest.mark.gpu

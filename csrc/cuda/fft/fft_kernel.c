@@ -10,8 +10,9 @@
 
 enum {
     LEAST_POINTS = 1 << 18, /* less work would never repay the compiler */
-    LEAST_CONVOLVED_POINTS = 1 << 20, /* nor a launch that makes a table */
+    LEAST_CONVOLVED_POINTS = 1 << 21, /* nor a launch that makes a table */
     SHORTEST = 16,
+    SHORTEST_HALVED = 64,
     USUAL_POINTS = 16, /* of a thread; its share of the registers holds that many */
     LONGEST_COLUMN = 4096,
     LONGEST_PASS = 2047, /* beyond which tiles are so narrow that one more pass is quicker */
@@ -189,7 +190,7 @@ static int64_t divisor_near_root(int64_t length, int degree)
 static int plan_passes(const bz_gpu *gpu, const pass *p, int64_t *lengths)
 {
     const int64_t longest_column = bz_min(largest_tile(gpu) / NARROW_BYTES, LONGEST_COLUMN);
-    if (p->length < SHORTEST)
+    if (p->length < (p->halved ? SHORTEST_HALVED : SHORTEST))
         return 0;
     if (fits(lengths[0] = p->length, p->columns_in > 1 ? longest_column : largest_tile(gpu) / p->point_bytes, true))
         return 1;
