@@ -149,7 +149,7 @@ def pairs(xp, a, b, axis):
     ],
 )
 def test_short_reductions_over_all_pairs_keep_their_bits(terms, dtype, formula, configure):
-    a, b = sample((2**18 // terms // 33 + 1, terms), dtype), sample((33, terms), dtype, seed=1)
+    a, b = sample((max(2**18 // terms, 2**14 * terms) // 33 + 1, terms), dtype), sample((33, terms), dtype, seed=1)
     check(formula, a, b, ulps=8, scale=10)
     fused = formula(braze, *ready(a, b)).get()
     configure(fuse=False)

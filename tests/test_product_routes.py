@@ -124,6 +124,13 @@ def test_mirroring_a_stack_in_pieces(route):
     check_gram(route, sample((2, 64, 35), "complex64"), "c", True, pieces=2)
 
 
+@pytest.mark.emulated
+@pytest.mark.parametrize("side", [2, 3, 11, 16, 17])
+def test_mirroring_a_stack_of_small_matrices(side):
+    for conjugate in False, True:
+        check_gram("tiles", sample((61, 5, side), "complex128"), "c", conjugate)
+
+
 @pytest.mark.parametrize("route", ROUTES)
 def test_identity_and_infinities_survive(route):
     a = sample((70, 70), "float32") * numpy.float32(1e30)

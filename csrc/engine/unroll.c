@@ -6,6 +6,7 @@ enum {
     MAX_TERMS = 16,
     FEWEST_REPEATS = 16, /* of each input, which then comes from the cache */
     FEWEST_POINTS = 1 << 18,
+    RESULTS_PER_TERM = 1 << 14, /* to repay the microsecond that the host spends on it */
 };
 
 /* The reduction without its axis, in the form of a record, which the copies take their space from. */
@@ -190,7 +191,8 @@ int bz_unroll(bz_rewriting *state, bz_record_list *records, bz_record *reduction
     const int64_t terms = reduction->dims[job.axis];
     /* All must fit in one kernel, whose arguments have an address and strides for each of a record's three views. */
     const int room = BZ_MAX_ARGUMENT_BYTES / (3 * 8 * reduction->ndim);
-    const int limit = terms > MAX_TERMS ? 0 : (int)(bz_min(room, BZ_MAX_RECORDS) / terms) - 1;
+    const bool pays = terms <= MAX_TERMS && reduction->size / terms >= terms * RESULTS_PER_TERM;
+    const int limit = !pays ? 0 : (int)(bz_min(room, BZ_MAX_RECORDS) / terms) - 1;
     const int length = formula_length(state, &job, &reduction->access[1], limit);
     if (length == 0 || length > limit)
         return 0;

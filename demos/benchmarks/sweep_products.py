@@ -29,7 +29,7 @@ def einsum(subscripts: str, *shapes: Shape) -> None:
     add("einsum", subscripts, lambda xp, *x: xp.einsum(subscripts, *x), *((shape, "float64") for shape in shapes))
 
 
-for side in 16, 17, 33, 40, 41, 100, 500, 1400, 1500, 3001:
+for side in 16, 17, 33, 100, 161, 162, 500, 1400, 1500, 3001:
     product("square", "f4", (side, side), (side, side))
 for side in 1000, 2048:
     product("square", "c8", (side, side), (side, side))
@@ -60,9 +60,10 @@ for k, n in (3, 3), (16, 16), (17, 16), (32, 8), (33, 8):
     product("skinny", "f8", ((1 << 24) // k, k), (k, n))
 product("skinny", "f4", (4, 4), (4, 1 << 22))
 
-for side, k in (20, 1000), (20, 10_000), (20, 11_000), (64, 127), (64, 128), (64, 1000), (65, 1000):
+for side, k in (20, 1000), (20, 10_000), (20, 11_000), (64, 1000), (65, 1000), (511, 16), (512, 16):
     product("long", "f8", (side, k), (k, side))
 
+add("gram", "gram_of_a_complex_stack", lambda xp, x: x @ x.swapaxes(1, 2), ((1 << 19, 3, 3), "complex128"))
 for columns in 3, 8, 9, 48, 49, 255, 256, 512, 1000, 1535, 1536:
     gram("f8", ((1 << 25) // columns, columns))
 for columns in 32, 600, 2048:

@@ -11,10 +11,22 @@ template <class V> inline V reflected(V value, bool conjugate, bool on_diagonal)
     return value;
 }
 
+inline void mirror_element(const Mirroring &args)
+{
+    const u32 n = (u32)args.n, together = PRODUCT_THREADS / (n * n);
+    const u32 x = threadIdx.x % n, y = threadIdx.x / n % n, place = threadIdx.x / (n * n);
+    const i64 matrix = (i64)blockIdx.x * together + place;
+    T *const c = (T *)args.data + matrix * args.step;
+    if (place < together && matrix < args.count && x <= y)
+        c[x + y * args.lead] = reflected(c[y + x * args.lead], args.conjugate, x == y);
+}
+
 // A block turns one tile on or below the diagonal in shared memory. Those above it have nothing to do.
 KERNEL(PRODUCT_THREADS) mirror(PARAMETER(Mirroring) args)
 {
     __shared__ T tile[MIRROR_SIDE][MIRROR_SIDE + 1];
+    if (args.tiles == 0)
+        return mirror_element(args);
     const i64 top = (i64)(blockIdx.x % args.tiles) * MIRROR_SIDE;
     const i64 left = (i64)(blockIdx.x / args.tiles % args.tiles) * MIRROR_SIDE;
     if (top < left)

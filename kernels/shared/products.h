@@ -21,8 +21,8 @@ typedef struct {
 
 typedef struct {
     void *data;
-    i64 n, lead, step;
-    u32 tiles, conjugate; /* tiles along a side */
+    i64 count, n, lead, step;
+    u32 tiles, conjugate; /* tiles along a side; none if a block takes several matrices */
 } Mirroring;
 
 typedef struct {

@@ -4,13 +4,9 @@
 #include "cuda/linalg/products.h"
 
 enum {
-    TAPE_TERMS = 1 << 16,
-    /* cuBLAS gives a few long sums to a few multiprocessors, where the tape shares them among all. */
-    FEW_SUMS = 4096,
-    LONG_SUM = 128,
-    TAPE_TERMS_OF_FEW_SUMS = 1 << 22,
-    /* The tiled kernel is compiled for each small shape, which is not worth it for one product of fewer terms. */
-    COMPILED_TERMS = 1 << 22,
+    /* The tape is done with so few before cuBLAS has chosen a kernel. */
+    TAPE_TERMS = 1 << 22,
+    TAPE_RESULTS = 1 << 18,
     TINY_SIDE = 8,
     SMALL_SIDE = 16,
     SYRK_SIDE = 1536, /* syrk never splits a sum, so a smaller triangle leaves multiprocessors idle */
@@ -36,8 +32,6 @@ enum {
 static bool suits_tiles(const bz_stacks *stacks)
 {
     const int64_t shorter = bz_min(stacks->m, stacks->n), longer = bz_max(stacks->m, stacks->n), k = stacks->k;
-    if (stacks->count == 1 && shorter * longer < COMPILED_TERMS / k)
-        return false;
     if (stacks->count > 1 && longer <= (bz_itemsize(stacks->dtype) <= 4 ? 28 : 20))
         return true;
     return longer <= TINY_SIDE || (shorter <= SMALL_SIDE && k <= SMALL_SIDE) ||
@@ -63,12 +57,12 @@ static bool gains_from_widening(bz_device *device, const bz_stacks *stacks)
 static bz_route route(bz_device *device, const bz_stacks *stacks, bool fuses)
 {
     const int64_t m = stacks->m, n = stacks->n, k = stacks->k, results = stacks->count * m * n;
-    const bool few_and_long = results <= FEW_SUMS && k >= LONG_SUM;
-    if (results <= (few_and_long ? TAPE_TERMS_OF_FEW_SUMS : TAPE_TERMS) / k || k == 1)
+    const bool is_small = results <= TAPE_TERMS / k;
+    if ((is_small && results < TAPE_RESULTS) || k == 1)
         return BZ_ON_TAPE;
     /* A reduction reads short rows at two thirds of the speed of memory. */
     if (fuses && (m == 1 || n == 1))
-        return m * n > 1 && k <= SMALL_SIDE && results >= COMPILED_TERMS / k ? BZ_IN_TILES : BZ_ON_TAPE;
+        return m * n > 1 && k <= SMALL_SIDE && !is_small ? BZ_IN_TILES : BZ_ON_TAPE;
     if (bz_is_integer(stacks->dtype) || suits_tiles(stacks))
         return BZ_IN_TILES;
     const bool halves = stacks->gram && stacks->dtype > BZ_F16;

@@ -145,8 +145,10 @@ static void *service(bz_device *device, const char *name, bz_dtype dtype)
 
 int bz_cuda_mirror(bz_device *device, bz_dtype dtype, int64_t n, int64_t count, const bz_matrices *c)
 {
-    const Mirroring args = {c->data, n, c->lead, c->step, (u32)bz_ceil_div(n, MIRROR_SIDE), c->op == 'C'};
-    const bz_launch shape = {.grid = {(unsigned)(count * args.tiles * args.tiles)}, .block = {PRODUCT_THREADS}};
+    const int64_t together = PRODUCT_THREADS / (n * n), tiles = together > 0 ? 0 : bz_ceil_div(n, MIRROR_SIDE);
+    const Mirroring args = {c->data, count, n, c->lead, c->step, (u32)tiles, c->op == 'C'};
+    const bz_launch shape = {.grid = {(unsigned)(together > 0 ? bz_ceil_div(count, together) : count * tiles * tiles)},
+                             .block = {PRODUCT_THREADS}};
     return bz_cuda_launch(device, service(device, "mirror", dtype), &shape, &args);
 }
 
