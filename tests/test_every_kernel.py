@@ -78,8 +78,8 @@ CASES = {
         ((307, 6833), "float64", lambda xp, a: xp.fft.rfft(a, axis=0)),
         ((90_000, 3), "complex64", lambda xp, a: xp.fft.ifft(a, axis=0)),
     ],
-    "multiply": [((3001, 5, 5), "float32", lambda xp, a: a @ a), ((171, 171), "int32", lambda xp, a: a @ a.T)],
-    "mirror": [((257, 1537), "float64", lambda xp, a: a.T @ a)],
+    "multiply": [((11_001, 5, 5), "float32", lambda xp, a: a @ a), ((171, 171), "int32", lambda xp, a: a @ a.T)],
+    "mirror": [((257, 1537), "float64", lambda xp, a: a.T @ a), ((30_001, 3, 3), "complex64", lambda xp, a: a @ a.mT)],
     "list_addresses": [((3, 130, 2501), "float64", lambda xp, a: xp.linalg.solve(well_posed(xp, a[..., :130] / 9), a))],
     "factor": [
         ((67, 3, 3), "float64", lambda xp, a: xp.linalg.inv(well_posed(xp, a))),

@@ -44,7 +44,7 @@ def driver(device):
     counters[1].value = 0
 
 
-@pytest.mark.parametrize("side", [6, 150])
+@pytest.mark.parametrize("side", [6, 170])
 @pytest.mark.parametrize("name", families.CALLS)
 def test_each_allocation_fails_in_turn(name, side, device, quick_collections):
     if name in families.NEED_LIBRARIES and device != "cpu" and emulator.is_installed():

@@ -31,6 +31,15 @@ for length in 256, 6000, 16384, 32768:
 for length in 1001, 10_000, 12_345:
     transform("rfft", (length, (1 << 24) // length), "f4", axis=0)
     transform("fft", ((1 << 23) // length, length), "f4")
+for length in 31, 37, 961, 1009, 3001, 6007, 12_345:
+    transform("fft", ((1 << 23) // length, length), "c8")
+    transform("rfft", ((1 << 23) // length, length), "f8")
+for length in 773, 1497, 6470:
+    transform("fft", (length, (1 << 23) // length), "c16", axis=0)
+    transform("rfft", (length, (1 << 23) // length), "f8", axis=0)
+transform("rfft", (5_000_000, 2), "f4", axis=0)
+transform("rfftn", (101, 203, 307), "f4")
+transform("rfft2", (8192, 8192), "f4")
 for length in 4096, 8192:
     transform("rfft", ((1 << 24) // length, length), "f8")
 for points in 1000, 1 << 10, 1 << 11, 1 << 17, 1 << 18:

@@ -29,7 +29,7 @@ def einsum(subscripts: str, *shapes: Shape) -> None:
     add("einsum", subscripts, lambda xp, *x: xp.einsum(subscripts, *x), *((shape, "float64") for shape in shapes))
 
 
-for side in 16, 17, 33, 100, 161, 162, 500, 1400, 1500, 3001:
+for side in 8, 9, 33, 100, 161, 162, 500, 1400, 1500, 3001:
     product("square", "f4", (side, side), (side, side))
 for side in 1000, 2048:
     product("square", "c8", (side, side), (side, side))

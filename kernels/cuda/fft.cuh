@@ -71,7 +71,8 @@ template <int COLUMNS, int DONE, int RADIX, int... LATER> inline void stages(Poi
             if constexpr (SPAN == LENGTH)
                 twiddle<RADIX, Own::TURNS>(x + q, fraction<DONE * RADIX>(index % DONE * 2));
             else
-                twiddle<RADIX, Own::TURNS>(x + q, false, [=](int r) { return table->twiddles[index % DONE + r * DONE]; });
+                twiddle<RADIX, Own::TURNS>(x + q, false,
+                                           [=](int r) { return table->twiddles[index % DONE + r * DONE]; });
         }
         butterfly<RADIX, Own::TURNS>(x + q);
     }

@@ -9,7 +9,7 @@
 #include "shared/fft.h"
 
 enum {
-    LEAST_POINTS = 1 << 18, /* less work would never repay the compiler */
+    LEAST_POINTS = 1 << 18,           /* less work would never repay the compiler */
     LEAST_CONVOLVED_POINTS = 1 << 21, /* nor a launch that makes a table */
     SHORTEST = 16,
     SHORTEST_HALVED = 64,
@@ -95,20 +95,22 @@ static int launch(bz_device *device, pass *p, unsigned layers)
     for (int s = 0; s < stages.count; s++)
         end += PyOS_snprintf(end, radices + sizeof radices - end, "%s%d", s > 0 ? "," : "", stages.radices[s]);
     /* The transforms that share a bank cycle start as many banks apart as each has threads in it. */
-    const int pitch = p->columns_in > 1 ? (int)(bz_round_up(span + team, banks) + bz_max(banks / columns_in, 1)) : span + team;
+    const int pitch =
+        p->columns_in > 1 ? (int)(bz_round_up(span + team, banks) + bz_max(banks / columns_in, 1)) : span + team;
     const int64_t resident = TILE_BYTES * 2 / p->point_bytes / register_points(&stages); /* threads */
     void *function = bz_cuda_kernel(
         device, "fft",
         "#define REAL f%d\n#define MODE %d\n#define LENGTH %d\n#define SPAN %d\n#define RADICES %s\n#define WIDTH %d\n"
         "#define PITCH %d\n#define COLUMNS_IN %d\n#define COLUMNS_OUT %d\n#define PAIRED %d\n#define HALVED %d\n"
         "#define BLOCKS %d\n#define WEIGHTS %d\n#include \"cuda/fft.cuh\"\n",
-        4 * p->point_bytes, p->mode, stages.length, span, radices, width, pitch, columns_in, columns_out,
-        p->paired, p->halved, (int)bz_max(resident / bz_round_up((int64_t)width * team, BZ_WARP), 1), p->weights);
+        4 * p->point_bytes, p->mode, stages.length, span, radices, width, pitch, columns_in, columns_out, p->paired,
+        p->halved, (int)bz_max(resident / bz_round_up((int64_t)width * team, BZ_WARP), 1), p->weights);
     bz_launch shape = {
         .grid = {1}, .block = {width * team}, .shared_bytes = width * pitch * p->point_bytes, .starts_early = true};
     BZ_AUTO_BUFFER bz_buffer *table = NULL;
     if (span != stages.length) {
-        if (function == NULL || (table = bz_buffer_allocated(device, (size_t)FFT_TABLES * span * p->point_bytes)) == NULL)
+        if (function == NULL ||
+            (table = bz_buffer_allocated(device, (size_t)FFT_TABLES * span * p->point_bytes)) == NULL)
             return -1;
         p->args.table = table->data;
         if (bz_cuda_launch(device, function, &shape, &p->args) < 0)
@@ -157,7 +159,7 @@ static pass describe(const bz_fft *fft, const bz_fft_batches *batches, bool pack
         p.args.weights = (FftSide){
             bz_data(fft->weights), fft->weights->strides[fft->axes[0]], {inner->weight_step, outer->weight_step}, 0};
     }
-    p.mode = packed                         ? (is_inverse ? FFT_TO_REAL : FFT_FROM_REAL)
+    p.mode = packed                          ? (is_inverse ? FFT_TO_REAL : FFT_FROM_REAL)
              : bz_is_complex(fft->in->dtype) ? FFT_COMPLEX
                                              : FFT_WIDENING;
     if (p.mode == FFT_FROM_REAL)
@@ -241,7 +243,8 @@ bool bz_fft_kernel_suits(const bz_fft *fft, const bz_fft_batches *batches)
         const bz_fft_stages stages = bz_plan_fft_stages(made.lengths[i]);
         const bool is_row_per_thread = stages.team == 1 && made.passes == 1 && p->columns_in == 1;
         const int64_t transforms = batches->inner.count * batches->outer.count * (p->length / stages.length);
-        if (is_row_per_thread || transforms > INT32_MAX || (stages.span != stages.length && transforms * stages.length < LEAST_CONVOLVED_POINTS))
+        if (is_row_per_thread || transforms > INT32_MAX ||
+            (stages.span != stages.length && transforms * stages.length < LEAST_CONVOLVED_POINTS))
             return false;
     }
     /* It computes its twiddle factors, which takes fast arithmetic. */
@@ -275,7 +278,8 @@ static int run_passes(bz_device *device, const plan *made, const bz_fft *fft)
     const pass *whole = &made->whole;
     const bool columns = whole->columns_in > 1;
     const u32 count = whole->args.counts[0];
-    const int64_t bins = fft->out->shape[fft->axes[0]], bytes = fft->out->size / bins * whole->length * whole->point_bytes;
+    const int64_t bins = fft->out->shape[fft->axes[0]],
+                  bytes = fft->out->size / bins * whole->length * whole->point_bytes;
     const int spares = whole->halved ? made->passes - 1 : made->passes > 2 || fft->in == fft->out;
     BZ_AUTO_BUFFER bz_buffer *spare = NULL;
     if (spares > 0 && (spare = bz_buffer_allocated(device, spares * bytes)) == NULL)
@@ -284,7 +288,8 @@ static int run_passes(bz_device *device, const plan *made, const bz_fft *fft)
     int64_t done = 1;
     for (int i = 0; i < made->passes; i++) {
         const int64_t radix = made->lengths[i], rest = whole->length / done / radix;
-        const FftSide to = i < spares ? lengthened(whole->args.out, spare->data + i * bytes, bins, whole->length) : whole->args.out;
+        const FftSide to =
+            i < spares ? lengthened(whole->args.out, spare->data + i * bytes, bins, whole->length) : whole->args.out;
         pass p = *whole;
         p.length = radix;
         p.halved &= rest == 1;

@@ -254,11 +254,7 @@ int bz_interpret(bz_gpu *gpu, const bz_kernel *kernel, int lanes)
         return -1;
     if (kernel->occasion == BZ_REHEARSE)
         return 0;
-    /* The largest products keep one block busy for longer than a launch of their own takes, unless others run beside.
-     */
-    const bool is_step = bz_is_step(kernel);
-    const bool wide = !is_step || (kernel->reductions > 0 && kernel->ndim > 2 && kernel->peers == 1 &&
-                                   bz_points(&kernel->fold) > BZ_STEP_POINTS / 2);
+    const bool is_step = bz_is_step(kernel), wide = !is_step || bz_is_slow_step(kernel);
     int chain;
     if (wide || batch->step_count == MAX_STEPS || batch->word_count + facts.words > MAX_WORDS ||
         batch->buffer_count + kernel->operand_count > MAX_BUFFERS || !find_chain(batch, kernel, facts.words, &chain)) {

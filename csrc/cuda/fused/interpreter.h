@@ -22,6 +22,13 @@ static inline bool bz_is_step(const bz_kernel *kernel)
            points * kernel->instruction_count <= work_per_launch * (bz_min(kernel->peers, 64) - 1);
 }
 
+/* The larger products keep one block busy for longer than a launch of their own takes, unless others run beside. */
+static inline bool bz_is_slow_step(const bz_kernel *kernel)
+{
+    return kernel->reductions > 0 && kernel->ndim > 2 && kernel->peers == 1 &&
+           bz_points(&kernel->fold) > BZ_STEP_POINTS / 8;
+}
+
 /* batch.c */
 /* `lanes` is what bz_cuda_split returned. A step waits for bz_launch_steps; anything larger starts now. */
 int bz_interpret(bz_gpu *gpu, const bz_kernel *kernel, int lanes);

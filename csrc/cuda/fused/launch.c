@@ -178,7 +178,8 @@ static int run_stage(bz_device *device, bz_kernel *kernel, const void *context)
     const bool can_interpret = bz_can_interpret(kernel), interpretable = can_interpret && bz_cuda_compile_after > 0;
     const bool is_step = interpretable && kernel->occasion == BZ_PERFORM && bz_is_step(kernel);
     /* Many steps gain more by sharing a launch than by being compiled. */
-    if (is_step && kernel->flush_length > FEW_STEPS && (!kernel->ends_flush || bz_has_waiting_steps(gpu)))
+    if (is_step && !bz_is_slow_step(kernel) && kernel->flush_length > FEW_STEPS &&
+        (!kernel->ends_flush || bz_has_waiting_steps(gpu)))
         return bz_interpret(gpu, kernel, lanes);
     const bool is_tiny_map = bz_points(&kernel->fold) <= BZ_STEP_POINTS && kernel->reductions == 0 && !kernel->scans;
     bz_geometry geometry;

@@ -79,7 +79,7 @@ static int64_t pieces(bz_device *device, const bz_stacks *stacks, bz_route taken
     if (taken == BZ_IN_TILES)
         return bz_min((int64_t)(blocks / bz_cuda_multiply_blocks(stacks)), stacks->k / SHORTEST_PIECE);
     const bool is_small_gemm = bz_max(stacks->m, stacks->n) <= SPLIT_GEMM_SIDE && stacks->dtype > BZ_F16 &&
-                              stacks->k * stacks->count >= (int64_t)blocks * SHORTEST_GEMM_PIECE;
+                               stacks->k * stacks->count >= (int64_t)blocks * SHORTEST_GEMM_PIECE;
     if (is_small_gemm)
         return bz_min(blocks / stacks->count, stacks->k / SHORTEST_GEMM_PIECE);
     const bool is_narrow_gram =

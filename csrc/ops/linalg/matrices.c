@@ -123,7 +123,8 @@ bz_array *bz_add_identity(bz_array *a, double diagonal)
 
 bz_array *bz_subtract_into(bz_array *a, bz_array *spare)
 {
-    const int loop = a == NULL || spare == NULL ? -1 : bz_find_loop(BZ_SUBTRACT, (bz_dtype[]){spare->dtype, spare->dtype});
+    const int loop =
+        a == NULL || spare == NULL ? -1 : bz_find_loop(BZ_SUBTRACT, (bz_dtype[]){spare->dtype, spare->dtype});
     return loop < 0 ? NULL : bz_apply_loop(loop, (bz_input[]){BZ_IN(a), BZ_IN(spare)}, spare);
 }
 

@@ -12,9 +12,6 @@ from braze._fallback import routine
 from braze._routines.arrays.arguments import as_arrays
 from braze.linalg._arguments import check_matrices, check_single_matrices
 
-# Products with so many multiplications are the longest that one block interprets, which pays only side by side.
-_SLOW_IN_A_CHAIN = range(1025, 4097)
-
 
 @routine
 def matrix_power(a: Any, n: Any) -> ndarray:
@@ -30,10 +27,9 @@ def matrix_power(a: Any, n: Any) -> ndarray:
         identities[...] = braze.eye(a.shape[-1], dtype=a.dtype, device=a.device)
         return identities
     result = base = a if n > 0 else _core.linalg_inv(a)
-    route = "gemm" if a.size * a.shape[-1] in _SLOW_IN_A_CHAIN else "best"
     for bit in f"{abs(n):b}"[1:]:
-        result = _core.matmul_by(result, result, route)
-        result = _core.matmul_by(result, base, route) if bit == "1" else result
+        result = result @ result
+        result = result @ base if bit == "1" else result
     return result
 
 
