@@ -308,6 +308,8 @@ def test_lengths_with_a_kernel_of_their_own(name, shape, axis, layout, single):
         ("ifft", (1009, 2081), 0, True),
         ("ifft", (16_300, 129), 1, False),  # its convolution is as short as can be
         ("fft", (2300, 115), 0, False),
+        ("fft", (620, 425), 0, True),
+        ("ifft", (3 * 499, 1401), 0, True),
         ("ifft", (23 * 29, 401), 0, True),
         ("rfft", (2 * 503, 4171), 0, True),
         ("irfft", (504, 4171), 0, False),

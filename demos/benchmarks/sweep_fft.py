@@ -27,6 +27,8 @@ for shape in (8, 1000, 2000), (400, 100, 400), (256, 256, 256), (20, 10_000, 64)
     transform("fft", shape, "c8", axis=1)
 for length in 256, 6000, 16384, 32768:
     transform("rfft", ((1 << 25) // length, length), "f4")
+# At powers of two CuPy, which checks the results, lets in imaginary parts of the end bins that NumPy ignores.
+for length in 240, 6000, 15_000, 30_000:
     transform("irfft", ((1 << 25) // length, length // 2 + 1), "c8")
 for length in 1001, 10_000, 12_345:
     transform("rfft", (length, (1 << 24) // length), "f4", axis=0)
@@ -34,7 +36,7 @@ for length in 1001, 10_000, 12_345:
 for length in 31, 37, 961, 1009, 3001, 6007, 12_345:
     transform("fft", ((1 << 23) // length, length), "c8")
     transform("rfft", ((1 << 23) // length, length), "f8")
-for length in 773, 1497, 6470:
+for length in 720, 773, 1497, 1502, 6470:
     transform("fft", (length, (1 << 23) // length), "c16", axis=0)
     transform("rfft", (length, (1 << 23) // length), "f8", axis=0)
 transform("rfft", (5_000_000, 2), "f4", axis=0)

@@ -188,15 +188,25 @@ static int64_t divisor_near_root(int64_t length, int degree)
     return divisor;
 }
 
+/* Columns that need the narrowest tiles, and much arithmetic too, leave memory idle in a single pass. */
+static bool gains_from_two_passes(const pass *p, int64_t longest_column)
+{
+    const bz_fft_stages stages = bz_plan_fft_stages(p->length);
+    return !are_few(p->columns_in, p) && !p->halved && (stages.span != stages.length || stages.has_large_radix) &&
+           footprint(&stages) > longest_column / 2 && divisor_near_root(p->length, 2) > 2;
+}
+
 /* Sets the length of each pass and returns their number, or 0 if the kernel cannot do this transform. */
 static int plan_passes(const bz_gpu *gpu, const pass *p, int64_t *lengths)
 {
     const int64_t longest_column = bz_min(largest_tile(gpu) / NARROW_BYTES, LONGEST_COLUMN);
     if (p->length < (p->halved ? SHORTEST_HALVED : SHORTEST))
         return 0;
-    if (fits(lengths[0] = p->length, p->columns_in > 1 ? longest_column : largest_tile(gpu) / p->point_bytes, true))
+    const bool divides = p->mode <= FFT_WIDENING && p->args.counts[1] <= MAX_LAYERS;
+    if (fits(lengths[0] = p->length, p->columns_in > 1 ? longest_column : largest_tile(gpu) / p->point_bytes, true) &&
+        !(divides && gains_from_two_passes(p, longest_column)))
         return 1;
-    if (p->mode > FFT_WIDENING || p->args.counts[1] > MAX_LAYERS)
+    if (!divides)
         return 0;
     for (int passes = 2; passes <= MAX_PASSES; passes++) {
         int planned = 0;

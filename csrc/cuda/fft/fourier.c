@@ -140,15 +140,15 @@ static bool suits_axis_by_axis(const bz_fft *fft)
     return true;
 }
 
-static bool is_tuned(int64_t length, bool in_rows)
+static bool is_tuned_row(int64_t length)
 {
     if (length > LONGEST_TUNED_ROW)
         return false;
     const int prime = bz_largest_prime_factor((int)length);
-    return prime <= BZ_USUAL_FFT_RADIX ? length <= LONGEST_TUNED_OTHER : in_rows && prime <= BZ_LARGEST_FFT_RADIX;
+    return prime <= BZ_USUAL_FFT_RADIX ? length <= LONGEST_TUNED_OTHER : prime <= BZ_LARGEST_FFT_RADIX;
 }
 
-/* With nothing to fuse, one call of cuFFT is a little quicker for the lengths that it is tuned to. */
+/* With nothing to fuse, one call of cuFFT is a little quicker for rows of the lengths that it is tuned to. */
 static bool library_leads(const bz_fft *fft)
 {
     const bool has_own_dtype =
@@ -160,7 +160,7 @@ static bool library_leads(const bz_fft *fft)
         const int64_t length = fft->lengths[i];
         tuned &= in_rows && (length & (length - 1)) == 0
                      ? length <= (i == fft->rank - 1 ? longest_row : LONGEST_TUNED_OTHER)
-                     : fft->rank == 1 && fft->kind != BZ_FFT_FROM_REAL && is_tuned(length, in_rows);
+                     : fft->rank == 1 && fft->kind != BZ_FFT_FROM_REAL && in_rows && is_tuned_row(length);
     }
     bz_fft_batches batches;
     schedule calls;
